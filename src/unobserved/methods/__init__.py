@@ -1,0 +1,1 @@
+"""The methods: plain arrays in, unnamed findings out."""
