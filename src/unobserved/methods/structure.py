@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from unobserved.arrays import Floats
+from unobserved.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The stored cells of a (columns, columns) matrix. Every other cell is 0."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Structure:
     hidden: tuple[Latent, ...] = ()
     hidden_links: tuple[Link, ...] = ()  # their ends are positions in `hidden`
     candidates: tuple[Latent, ...] = ()
-    stages: Mapping[str, Floats] = field(default_factory=dict)  # (columns, columns) matrices, by name
+    stages: Mapping[str, Entries] = field(default_factory=dict)  # (columns, columns) matrices, by name
     settings: Mapping[str, float | int | str | bool | None] = field(default_factory=dict)  # as used, defaults too
     notes: tuple[str, ...] = ()  # what the findings rest on, in sentences
     partial: bool = False  # stopped by the time limit
