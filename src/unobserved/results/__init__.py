@@ -1,0 +1,1 @@
+"""Immutable, labelled results: all that reports and exports know about."""

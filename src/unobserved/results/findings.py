@@ -1,0 +1,46 @@
+"""The parts of a graph result."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from unobserved.arrays import Floats
+from unobserved.methods.structure import Evidence
+
+NamePair = tuple[str, str]
+
+
+class Edge(NamedTuple):
+    """A link between two variables. Unless it is `directed`, the order of its ends means nothing."""
+
+    source: str
+    target: str
+    directed: bool
+    strength: float  # signed, in standard deviations of the target per standard deviation of the source
+    disputed: bool = False  # required by prior knowledge, but not supported by the data
+    stability: float | None = None  # the share of resamples that link the two
+    direction_stability: float | None = None  # the share that draw this arrow; None for an undirected edge
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A variable that was not measured: claimed, or a candidate."""
+
+    name: str
+    role: str  # "confounder" or "mediator"
+    children: tuple[str, ...]
+    loadings: tuple[float, ...]  # one a child, signed
+    evidence: Evidence
+    parents: tuple[str, ...] = ()
+    rival_links: tuple[NamePair, ...] = ()  # the edges that the rival explanation needs
+    replaces: tuple[NamePair, ...] = ()  # for a candidate: the edges that would go if it were accepted
+    values: Floats | None = field(default=None, repr=False, compare=False)  # one for each label in the result's index
+    reliability: float | None = None  # the share of its variance that `values` captures, if the model is right
+    stability: float | None = None  # the share of resamples that find it again
+    tracks: str | None = None  # what it merely follows, as a phrase: "the column batch", "row order", "row totals"
+
+
+class Resampling(NamedTuple):
+    """How the stabilities were measured."""
+
+    resamples: int
+    unit: str  # "rows", "groups" or "blocks of 40 rows"

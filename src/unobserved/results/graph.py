@@ -1,0 +1,187 @@
+"""The result of every graph method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unobserved import __version__
+from unobserved.errors import InputError
+from unobserved.methods.structure import Entries
+from unobserved.results import graph_json
+from unobserved.results.findings import Edge, Hidden, Resampling
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from unobserved.results.preparation import Preparation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphResult:
+    """A causal graph with its hidden variables. Immutable.
+
+    Attributes
+    ----------
+    variables : tuple of str
+        The columns that were analysed.
+    edges : tuple of Edge
+        Links between them, one a pair.
+    hidden : tuple of Hidden
+        The hidden variables that the method claims.
+    hidden_links : tuple of Edge
+        Links between those.
+    candidates : tuple of Hidden
+        Hidden variables that fit the data, but no better than `edges` does without them.
+    stages : mapping
+        The method's intermediate matrices by their stored cells; `stage` labels one.
+    method, seed, settings, version
+        What is needed to repeat the run.
+    notes : tuple of str
+        What the findings rest on.
+    partial : bool
+        Whether the time limit stopped the search.
+    index : pandas.Index or None
+        The input's label of each row that was used.
+    preparation : Preparation or None
+        What was done to the data.
+    resampling : Resampling or None
+        How the stabilities were measured, if they were.
+    """
+
+    variables: tuple[str, ...]
+    edges: tuple[Edge, ...] = ()
+    hidden: tuple[Hidden, ...] = ()
+    hidden_links: tuple[Edge, ...] = ()
+    candidates: tuple[Hidden, ...] = ()
+    stages: Mapping[str, Entries] = field(default_factory=dict)
+    method: str = "auto"
+    seed: int = 0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    partial: bool = False
+    index: pd.Index | None = None
+    preparation: Preparation | None = None
+    resampling: Resampling | None = None
+    version: str = __version__
+
+    def __post_init__(self) -> None:
+        for name in ("stages", "settings"):
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+        arrays = [array for cells in self.stages.values() for array in (cells.rows, cells.columns, cells.values)]
+        for array in arrays + [node.values for node in self.hidden + self.candidates if node.values is not None]:
+            array.flags.writeable = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole result in plain Python types, as in the JSON file."""
+        return graph_json.encode(self)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> GraphResult:
+        """The inverse of `to_dict`."""
+        return cls(**graph_json.decode(document))
+
+    def summary(self) -> str:
+        """The findings in plain language."""
+        from unobserved.results.summary import summarize
+
+        return summarize(self)
+
+    def edge_table(self) -> pd.DataFrame:
+        """One row an edge between observed variables, with its signed strength and, if measured, its stability."""
+        import pandas as pd
+
+        kinds = {
+            "directed": bool,
+            "strength": float,
+            "disputed": bool,
+            "stability": float,
+            "direction_stability": float,
+        }
+        table = pd.DataFrame(list(self.edges), columns=list(Edge._fields)).astype(kinds)
+        return table if self.resampling else table.drop(columns=["stability", "direction_stability"])
+
+    def hidden_values(self, candidates: bool = False) -> pd.DataFrame:
+        """The estimate of each hidden variable in each row, under the input's row labels.
+
+        Parameters
+        ----------
+        candidates : bool
+            Include the candidates.
+        """
+        import pandas as pd
+
+        nodes = self.hidden + self.candidates if candidates else self.hidden
+        return pd.DataFrame({node.name: node.values for node in nodes if node.values is not None}, index=self.index)
+
+    def stage(self, name: str) -> pd.DataFrame:
+        """One of `stages` as a labelled, dense matrix of variables by variables."""
+        import pandas as pd
+
+        if name not in self.stages:
+            raise InputError(f"There is no stage {name!r}. This result has: {', '.join(self.stages) or 'none'}.")
+        cells = self.stages[name]
+        matrix = np.zeros((len(self.variables),) * 2)
+        matrix[cells.rows, cells.columns] = cells.values
+        return pd.DataFrame(matrix, index=list(self.variables), columns=list(self.variables), copy=False)
+
+    def matrix(self) -> pd.DataFrame:
+        """Signed strengths with axes labelled cause and effect. A link without a direction fills both its cells."""
+        from unobserved.export.tables import strength_matrix
+
+        return strength_matrix(self)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """The graph, with hidden variables and candidates as nodes marked by `kind`.
+
+        An undirected edge is two opposite arcs, both with `directed=False`.
+        """
+        from unobserved.export.networks import to_networkx
+
+        return to_networkx(self)
+
+    def to_dowhy(self, *, candidates: str | None = None, undirected: str | None = None) -> nx.DiGraph:
+        """A DAG with explicit latent nodes for `dowhy.CausalModel`; see `unobserved.export.dowhy.to_dowhy`."""
+        from unobserved.export.dowhy import to_dowhy
+
+        return to_dowhy(self, candidates=candidates, undirected=undirected)
+
+    def plot(self, around: str | Iterable[str] | None = None, steps: int = 1) -> Figure:
+        """A figure of the graph, or of the variables within `steps` links of those in `around`."""
+        from unobserved.show.graph_plot import draw_graph
+
+        return draw_graph(self, around, steps)
+
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write the result in the format that the extension names; see `unobserved.export.save`."""
+        from unobserved.export import save
+
+        save(self, path, **options)
+
+    def _repr_html_(self) -> str:
+        from unobserved.show.notebook import notebook_html
+
+        return notebook_html(self)
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        counts = ", ".join(
+            f"{name}={len(getattr(self, name))}" for name in ("variables", "edges", "hidden", "candidates")
+        )
+        return f"<GraphResult method={self.method!r}, {counts}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GraphResult) and self.to_dict() == other.to_dict()
+
+    def __reduce__(self) -> tuple:
+        # Read-only mappings cannot be pickled.
+        return GraphResult.from_dict, (self.to_dict(),)

@@ -1,0 +1,160 @@
+"""Format 1 of a saved graph result, as docs/json-format.md describes it.
+
+Later versions may add keys but never change one. Reading ignores unknown keys and fills in missing ones.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from unobserved.arrays import Floats
+from unobserved.methods.structure import Entries, Evidence
+from unobserved.results.findings import Edge, Hidden, Resampling
+from unobserved.results.row_labels import decode_labels, encode_labels
+
+if TYPE_CHECKING:
+    from unobserved.results.graph import GraphResult
+
+FORMAT = 1
+Document = Mapping[str, Any]
+
+
+def encode(result: GraphResult) -> dict[str, Any]:
+    has_values = any(node.values is not None for node in result.hidden + result.candidates)
+    return {
+        "format": FORMAT,
+        "kind": "graph",
+        "version": result.version,
+        "method": result.method,
+        "seed": result.seed,
+        "settings": {name: _setting(value) for name, value in result.settings.items()},
+        "partial": result.partial,
+        "notes": list(result.notes),
+        "variables": list(result.variables),
+        "edges": _encode_edges(result.edges),
+        "hidden": list(map(_encode_hidden, result.hidden)),
+        "hidden_links": _encode_edges(result.hidden_links),
+        "candidates": list(map(_encode_hidden, result.candidates)),
+        "resampling": result.resampling._asdict() if result.resampling else None,
+        "preparation": result.preparation.to_dict() if result.preparation else None,
+        "index": encode_labels(result.index) if has_values and result.index is not None else None,
+        "stages": {
+            name: {"rows": cells.rows.tolist(), "columns": cells.columns.tolist(), "values": _numbers(cells.values)}
+            for name, cells in result.stages.items()
+        },
+    }
+
+
+def decode(document: Document) -> dict[str, Any]:
+    """The fields of the GraphResult that `document` holds."""
+    fields = {name: document[name] for name in ("version", "method", "seed", "settings", "partial") if name in document}
+    if preparation := document.get("preparation"):
+        from unobserved.results.preparation import Preparation
+
+        fields["preparation"] = Preparation.from_dict(preparation)
+    if resampling := document.get("resampling"):
+        fields["resampling"] = Resampling(resampling["resamples"], resampling["unit"])
+    if index := document.get("index"):
+        fields["index"] = decode_labels(index)
+    return fields | {
+        "variables": tuple(document["variables"]),
+        "edges": tuple(map(_decode_edge, document["edges"])),
+        "hidden": tuple(map(_decode_hidden, document["hidden"])),
+        "hidden_links": tuple(map(_decode_edge, document.get("hidden_links", ()))),
+        "candidates": tuple(map(_decode_hidden, document.get("candidates", ()))),
+        "notes": tuple(document.get("notes", ())),
+        "stages": {
+            name: Entries(*(np.array(cells[axis], np.int64) for axis in ("rows", "columns")), _array(cells["values"]))
+            for name, cells in document.get("stages", {}).items()
+        },
+    }
+
+
+def _encode_edges(edges: Iterable[Edge]) -> list[dict[str, Any]]:
+    return [
+        {
+            "source": source,
+            "target": target,
+            "directed": directed,
+            "strength": strength if math.isfinite(strength) else None,
+            "disputed": disputed,
+            "stability": stability,
+            "direction_stability": direction_stability,
+        }
+        for source, target, directed, strength, disputed, stability, direction_stability in edges
+    ]
+
+
+def _decode_edge(entry: Document) -> Edge:
+    return Edge(
+        entry["source"],
+        entry["target"],
+        entry["directed"],
+        _float(entry.get("strength")),
+        entry.get("disputed", False),
+        entry.get("stability"),
+        entry.get("direction_stability"),
+    )
+
+
+def _encode_hidden(node: Hidden) -> dict[str, Any]:
+    return {
+        "name": node.name,
+        "role": node.role,
+        "parents": list(node.parents),
+        "children": list(node.children),
+        "loadings": list(map(_number, node.loadings)),
+        "evidence": vars(node.evidence) | {"strength": _number(node.evidence.strength)},
+        "rival_links": list(map(list, node.rival_links)),
+        "replaces": list(map(list, node.replaces)),
+        "reliability": _number(node.reliability),
+        "stability": node.stability,
+        "tracks": node.tracks,
+        "values": None if node.values is None else _numbers(node.values),
+    }
+
+
+def _decode_hidden(entry: Document) -> Hidden:
+    evidence = entry.get("evidence", {})
+    words = {key: evidence.get(key, "") for key in ("kind", "unit", "assumption", "rival")}
+    return Hidden(
+        name=entry["name"],
+        role=entry["role"],
+        children=tuple(entry["children"]),
+        loadings=tuple(map(_float, entry.get("loadings", [None] * len(entry["children"])))),
+        evidence=Evidence(strength=_float(evidence.get("strength")), **words),
+        parents=tuple(entry.get("parents", ())),
+        rival_links=tuple((first, second) for first, second in entry.get("rival_links", ())),
+        replaces=tuple((first, second) for first, second in entry.get("replaces", ())),
+        values=None if entry.get("values") is None else _array(entry["values"]),
+        reliability=entry.get("reliability"),
+        stability=entry.get("stability"),
+        tracks=entry.get("tracks"),
+    )
+
+
+def _setting(value: Any) -> Any:
+    plain = value.item() if isinstance(value, np.generic) else value
+    return _number(plain) if isinstance(plain, float) else plain
+
+
+def _number(value: float | None) -> float | None:
+    """JSON has no NaN or infinity: both become null."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def _numbers(values: Floats) -> list[float | None]:
+    plain = values.astype(float, copy=False).tolist()
+    return plain if np.isfinite(values).all() else list(map(_number, plain))
+
+
+def _float(value: float | None) -> float:
+    return math.nan if value is None else float(value)
+
+
+def _array(values: list[float | None]) -> Floats:
+    return np.array(values, dtype=float)

@@ -1,0 +1,98 @@
+"""From a method's column numbers to a result with names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import TYPE_CHECKING
+
+from unobserved.methods.structure import Latent, Link, Structure
+from unobserved.results.findings import Edge, Hidden, NamePair
+from unobserved.results.graph import GraphResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from unobserved.results.preparation import Preparation
+
+
+def label(
+    structure: Structure,
+    names: Sequence[str],
+    *,
+    index: pd.Index | None = None,
+    preparation: Preparation | None = None,
+    method: str = "auto",
+    seed: int = 0,
+) -> GraphResult:
+    """Name what a method found.
+
+    Hidden variables are numbered by their children's names, largest family first, so that H1 is the same
+    variable in any column order. `result.hidden` is in that order, not in the order of `structure.hidden`.
+    """
+    names = tuple(names)
+    hidden = _name_latents(structure.hidden, names, "H", "Hidden")
+    return GraphResult(
+        variables=names,
+        edges=_edges(structure.links, names),
+        hidden=tuple(hidden.values()),
+        hidden_links=_edges(structure.hidden_links, [hidden[position].name for position in sorted(hidden)]),
+        candidates=tuple(_name_latents(structure.candidates, names, "C", "Candidate").values()),
+        stages=structure.stages,
+        method=method,
+        seed=int(seed),
+        settings=structure.settings,
+        notes=tuple(structure.notes),
+        partial=bool(structure.partial),
+        index=index,
+        preparation=preparation,
+    )
+
+
+def fresh_names(amount: int, taken: Iterable[str], short: str, long: str) -> list[str]:
+    """H1, H2... or, if a column has such a name in any case, Hidden1, Hidden2..., then Hidden_1 and so on."""
+    lowered = {name.lower() for name in taken} if amount else set()
+    prefixes = chain([short], (long + "_" * length for length in count()))
+    attempts = ([f"{prefix}{number + 1}" for number in range(amount)] for prefix in prefixes)
+    return next(names for names in attempts if lowered.isdisjoint(map(str.lower, names)))
+
+
+def _edges(links: Iterable[Link], names: Sequence[str]) -> tuple[Edge, ...]:
+    return tuple(
+        Edge(names[link.source], names[link.target], bool(link.directed), float(link.strength), bool(link.disputed))
+        for link in links
+    )
+
+
+def _name_latents(latents: Sequence[Latent], names: Sequence[str], short: str, long: str) -> dict[int, Hidden]:
+    """The named variables under their positions in `latents`, in the order of their numbers."""
+
+    def rank(position: int) -> tuple:
+        latent = latents[position]
+        family = [sorted(names[column] for column in columns) for columns in (latent.children, latent.parents)]
+        return -len(latent.children), family, -latent.evidence.strength
+
+    order = sorted(range(len(latents)), key=rank)
+    return {
+        position: _hidden(latents[position], name, names)
+        for position, name in zip(order, fresh_names(len(latents), names, short, long), strict=True)
+    }
+
+
+def _hidden(latent: Latent, name: str, names: Sequence[str]) -> Hidden:
+    def pairs(links: Iterable[tuple[int, int]]) -> tuple[NamePair, ...]:
+        return tuple((names[first], names[second]) for first, second in links)
+
+    family = sorted(zip((names[child] for child in latent.children), map(float, latent.loadings), strict=True))
+    return Hidden(
+        name=name,
+        role=latent.role,
+        children=tuple(child for child, _ in family),
+        loadings=tuple(loading for _, loading in family),
+        evidence=latent.evidence,
+        parents=tuple(sorted(names[parent] for parent in latent.parents)),
+        rival_links=pairs(latent.rival_links),
+        replaces=pairs(latent.replaces),
+        values=latent.values,
+        reliability=None if latent.reliability is None else float(latent.reliability),
+    )
