@@ -1,0 +1,173 @@
+"""Correlations between columns, and how many independent rows each one is worth."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unobserved.arrays import Floats, Ints
+from unobserved.stats.memory import measure_memory
+from unobserved.stats.sample import Sample
+
+_TILE = 2048  # columns at a time, which bounds the temporary arrays
+_CHUNK_CELLS = 8_000_000  # cells at a time, so that Ctrl-C never waits long for a product
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Sums over the rows that a left and a right column share. The moments of chunks of rows add up.
+
+    Every field broadcasts to (left columns, right columns); without gaps only `products` is that large.
+    """
+
+    counts: Floats
+    products: Floats
+    left_sums: Floats
+    right_sums: Floats
+    left_squares: Floats
+    right_squares: Floats
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+
+    def correlations(self) -> Floats:
+        """Pairwise-complete correlations; 0 where the shared rows are too few or do not vary."""
+        counts = np.maximum(self.counts, 1)
+        matrix = (self.left_sums / counts) * self.right_sums
+        np.subtract(self.products, matrix, out=matrix)
+        for sums, squares in ((self.left_sums, self.left_squares), (self.right_sums, self.right_squares)):
+            spread = squares - sums**2 / counts
+            usable = (spread > 1e-12 * squares) & (counts > 2)
+            matrix *= usable / np.sqrt(np.where(usable, spread, 1))
+        return np.clip(matrix, -1, 1, out=matrix)
+
+
+def moments(left: Floats, right: Floats | None = None) -> Moments:
+    """The moments of a chunk of rows, with NaN for gaps. Columns should be roughly centred, or digits are lost."""
+    right = left if right is None else right
+    left_totals = _totals(left)
+    right_totals = left_totals if right is left else _totals(right)
+    if not (np.isnan(left_totals).any() or np.isnan(right_totals).any()):
+        (left_sums, left_squares), (right_sums, right_squares) = left_totals[:, :, None], right_totals[:, None, :]
+        counts = np.full((1, 1), float(len(left)))
+        return Moments(counts, left.T @ right, left_sums, right_sums, left_squares, right_squares)
+    left_seen, left_filled = 1.0 - np.isnan(left), np.nan_to_num(left)
+    if right is left:
+        sums, squares = left_filled.T @ left_seen, (left_filled**2).T @ left_seen
+        return Moments(left_seen.T @ left_seen, left_filled.T @ left_filled, sums, sums.T, squares, squares.T)
+    right_seen, right_filled = 1.0 - np.isnan(right), np.nan_to_num(right)
+    return Moments(
+        left_seen.T @ right_seen,
+        left_filled.T @ right_filled,
+        left_filled.T @ right_seen,
+        left_seen.T @ right_filled,
+        (left_filled**2).T @ right_seen,
+        left_seen.T @ right_filled**2,
+    )
+
+
+def _totals(values: Floats) -> Floats:
+    return np.array([np.einsum("ij->j", values), np.einsum("ij,ij->j", values, values)])
+
+
+@dataclass(frozen=True)
+class Correlations:
+    """A correlation matrix with the weight of evidence behind each entry.
+
+    Attributes
+    ----------
+    matrix : array of shape (columns, columns)
+    rows : int
+        The rows of the sample, gaps or not.
+    counts : array of shape (columns, columns), or None without gaps
+        The rows in which both columns have a value.
+    memory : array of shape (columns, lags)
+        See `stats.memory`. It has no lags where the rows look independent.
+    spent : int
+        Degrees of freedom used up before the correlations were taken.
+    """
+
+    matrix: Floats
+    rows: int
+    counts: NDArray[np.int32] | None
+    memory: Floats
+    spent: int = 0
+
+    @property
+    def autocorrelated(self) -> bool:
+        return self.memory.size > 0
+
+    @property
+    def plain(self) -> bool:
+        """Whether every pair is worth the same `rows - spent` rows."""
+        return self.counts is None and not self.autocorrelated
+
+    def pair_rows(self, first: Ints, second: Ints) -> Floats:
+        """The number of independent rows that each pair (first[k], second[k]) is worth."""
+        overlap = np.zeros(len(first))
+        for lag in self.memory.T:
+            overlap += lag[first] * lag[second]
+        return self._discount(self.rows if self.counts is None else self.counts[first, second], overlap)
+
+    def effective_rows(self, block: slice = slice(None)) -> Floats:
+        """The same for the columns in `block` against all, by default a (columns, columns) matrix."""
+        overlap = self.memory[block] @ self.memory.T
+        return self._discount(self.rows if self.counts is None else self.counts[block], overlap)
+
+    def _discount(self, counts: int | NDArray[np.int32], overlap: Floats) -> Floats:
+        # Centring shows in the memory too, so the larger of the two discounts applies, not their product.
+        kept = np.minimum((self.rows - self.spent) / self.rows, 1 / (1 + np.maximum(overlap, 0)))
+        return np.round(counts * kept, 6)
+
+
+def correlate(sample: Sample, *, definite: bool = True) -> Correlations:
+    """Correlate every pair of columns over the rows that it has.
+
+    Parameters
+    ----------
+    sample : Sample
+    definite : bool
+        With gaps, entries rest on different rows and can contradict each other. If true, the matrix is then made
+        positive definite, at a cost that is cubic in the columns. Callers that use small blocks can do without.
+    """
+    values = sample.values
+    rows, columns = values.shape
+    counts = None
+    matrix = np.empty((columns, columns))
+    tiles = [slice(start, start + _TILE) for start in range(0, columns, _TILE)]
+    for left, right in combinations_with_replacement(tiles, 2):
+        total = _tile_moments(values, left, right)
+        if len(tiles) == 1:
+            matrix = total.correlations()
+        else:
+            matrix[left, right] = block = total.correlations()
+            matrix[right, left] = block.T
+        if total.counts.min() < rows:
+            counts = np.full((columns, columns), rows, np.int32) if counts is None else counts
+            counts[left, right], counts[right, left] = total.counts, total.counts.T
+    np.fill_diagonal(matrix, 1)
+    if definite and counts is not None:
+        matrix = make_definite(matrix)
+    return Correlations(matrix, rows, counts, measure_memory(values, sample.groups), sample.spent)
+
+
+def _tile_moments(values: Floats, left: slice, right: slice) -> Moments:
+    step = _CHUNK_CELLS // min(values.shape[1], _TILE)
+    chunks = (values[start : start + step] for start in range(0, len(values), step))
+    parts = (moments(chunk[:, left], None if left == right else chunk[:, right]) for chunk in chunks)
+    return sum(parts, next(parts))
+
+
+def make_definite(matrices: Floats) -> Floats:
+    """Positive definite correlation matrices close to the given one, or stack. Those that are so already stay.
+
+    A negative eigenvalue shows how large the errors are, so no eigenvalue is left closer to 0 than that.
+    """
+    levels, vectors = np.linalg.eigh(matrices)
+    floor = np.maximum(-levels[..., :1], 1e-8)
+    if (levels >= floor).all():
+        return matrices
+    roots = vectors * np.sqrt(np.maximum(levels, floor))[..., None, :]
+    roots /= np.linalg.norm(roots, axis=-1, keepdims=True)
+    return roots @ roots.swapaxes(-1, -2)

@@ -1,0 +1,91 @@
+"""Entropy and information of single columns and pairs, safe with ties and gaps."""
+
+import math
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+from unobserved.arrays import Floats
+
+
+def shape_entropy(values: Floats) -> float:
+    """The differential entropy of the values at variance 1, in nats. The Gaussian has the most: 1.42.
+
+    Vasicek's estimate, from the spacings of the sorted values. Gaps are skipped.
+    """
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    if len(ordered) < 3 or ordered[0] == ordered[-1]:
+        return 0.0
+    if (ordered[1:] == ordered[:-1]).any():
+        ordered = _spread_ties(ordered)
+    count = len(ordered)
+    window = max(round(math.sqrt(count) / 2), 1)
+    padded = np.concatenate([np.full(window, ordered[0]), ordered, np.full(window, ordered[-1])])
+    spacings = np.maximum(padded[2 * window :] - padded[: -2 * window], np.finfo(float).tiny)
+    return float(np.log(spacings).mean() + math.log(count / (2 * window) / ordered.std()))
+
+
+def _spread_ties(ordered: Floats) -> Floats:
+    """Undo rounding: each run of equal values is spread evenly, halfway to the next value on either side."""
+    levels, counts = np.unique(ordered, return_counts=True)
+    extended = np.concatenate([[2 * levels[0] - levels[1]], levels, [2 * levels[-1] - levels[-2]]])
+    borders = (extended[1:] + extended[:-1]) / 2
+    return np.interp(np.arange(len(ordered)) + 0.5, np.concatenate([[0], np.cumsum(counts)]), borders)
+
+
+def igci_score(x: Floats, y: Floats) -> float:
+    """IGCI with a Gaussian reference: positive for x -> y, that is, when x is the closer to a Gaussian."""
+    return shape_entropy(x) - shape_entropy(y)
+
+
+def skew_score(x: Floats, y: Floats) -> float:
+    """Third-moment asymmetry of a linear link, per row and in its own standard deviations: positive for x -> y.
+
+    If y = r x + noise, then E[x x y] = r E[x^3] but E[x y y] = r^2 E[x^3]. Times the root of the row count, the
+    score is a z score.
+    """
+    seen = ~np.isnan(x + y)
+    x, y = (_right_skewed(values[seen]) for values in (x, y))
+    asymmetry = x * y * (x - y)
+    return float(np.sign(x @ y) * asymmetry.mean() / max(asymmetry.std(), 1e-12))
+
+
+def _right_skewed(values: Floats) -> Floats:
+    centred = values - values.mean()
+    return centred / math.copysign(max(centred.std(), 1e-12), (centred * centred) @ centred)
+
+
+def normal_scores(values: Floats, bins: int) -> tuple[Floats, float]:
+    """The column with a Gaussian's values in place of its own, rank for rank, and its entropy in equally full bins.
+
+    Tied values share a score and a bin. Gaps stay NaN.
+    """
+    order = np.argsort(values)
+    ordered = values[order]
+    count = int(np.searchsorted(ordered, np.nan))
+    quantiles, entropy = _gaussian_quantiles(count), math.log(bins)
+    rises = ordered[1:count] != ordered[: count - 1]
+    if not rises.all():
+        starts = np.flatnonzero(np.concatenate([[True], rises]))
+        sizes = np.diff(starts, append=count)
+        quantiles = np.repeat(np.add.reduceat(quantiles, starts) / sizes, sizes)
+        shares = np.bincount((2 * starts + sizes) * bins // (2 * count), sizes) / count
+        entropy = -float(shares[shares > 0] @ np.log(shares[shares > 0]))
+    scores = np.full(len(values), np.nan)
+    scores[order[:count]] = quantiles
+    return scores, entropy
+
+
+@lru_cache(maxsize=64)
+def _gaussian_quantiles(count: int) -> Floats:
+    grid, cumulative = _gaussian_table()
+    return np.interp((np.arange(count) + 0.5) / count, cumulative, grid)
+
+
+@lru_cache(maxsize=1)
+def _gaussian_table() -> tuple[Floats, Floats]:
+    """Interpolating this table is precise enough, and spares the import of SciPy."""
+    grid = np.linspace(-6.5, 6.5, 2001)
+    return grid, np.array(list(map(NormalDist().cdf, grid)))
