@@ -1,0 +1,1 @@
+"""Files and frames in, one kind of table out."""
