@@ -1,0 +1,49 @@
+"""The `unobserved` command: a thin layer over the public Python calls."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from unobserved import __version__
+from unobserved.cli.terminal import note
+from unobserved.errors import InputError
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"unobserved {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Causal graphs that show the variables nobody measured. Start with: unobserved demo"""
+
+
+def build_app() -> typer.Typer:
+    from unobserved.cli import demo, direction, discover, followup
+
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
+    for command in (demo.demo, discover.discover, discover.inspect, direction.direction, *followup.COMMANDS):
+        app.command()(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: with 0, or with 2 and one message if the input cannot be used."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name outside the terminal's encoding is no failure
+    try:
+        build_app()(args=arguments, prog_name="unobserved")
+    except InputError as error:
+        from unobserved.results.preparation import printable
+
+        note(f"Error: {printable(str(error))}")
+        sys.exit(2)
+    except MemoryError:
+        note("Error: this machine ran out of memory. Analyse fewer columns with --keep, or fewer rows.")
+        sys.exit(2)

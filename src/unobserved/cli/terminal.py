@@ -1,0 +1,89 @@
+"""What commands print: results on standard output, everything else on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unobserved.methods.controls import Progress
+
+_QUIET_SECONDS = 1.0  # a run this short shows no progress
+_LOG_SECONDS = 5.0  # between lines of progress where standard error is not a terminal
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def check_targets(paths: Sequence[Path] | None, kind: str, inputs: Sequence[Any] = ()) -> None:
+    """Refuse, before the work, a file that could not be written or that would replace one of the inputs."""
+    from unobserved.errors import InputError
+    from unobserved.export import check_target
+
+    for path in paths or ():
+        check_target(path, kind)
+        if path.exists() and any(Path(source).is_file() and path.samefile(source) for source in inputs):
+            raise InputError(f"--out {path} would overwrite an input. Choose another name.")
+
+
+def deliver(result: Any, as_json: bool, paths: Sequence[Path] | None) -> None:
+    """Print a result, then write its files: one that fails does not cost the user the answer."""
+    try:
+        print(json.dumps(result.to_dict()) if as_json else result.summary(), flush=True)
+    finally:  # a closed pipe does not cost the files either
+        for path in paths or ():
+            result.save(path)
+            note(f"Wrote {path}")
+
+
+@contextmanager
+def show_progress() -> Iterator["Progress"]:
+    """A progress callback for the block, which also says why a first run waits."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        told = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.told:
+                self.told = True
+                note("Compiling kernels for this machine. This happens once; later runs start at once.")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Compiling()), _bar() if sys.stderr.isatty() else _log() as progress:
+        yield progress
+
+
+@contextmanager
+def _bar() -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    bar, start = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False), time.monotonic()
+    task = bar.add_task("", visible=False)
+
+    def update(stage: str, done: int, total: int) -> None:
+        if time.monotonic() - start > _QUIET_SECONDS:
+            bar.update(task, description=stage, completed=done, total=total, visible=True)
+
+    with bar:
+        yield update
+
+
+@contextmanager
+def _log() -> Iterator["Progress"]:
+    due = time.monotonic() + _LOG_SECONDS
+
+    def update(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + _LOG_SECONDS
+            note(f"{stage}: {done:,} of {total:,}")
+
+    yield update
