@@ -1,0 +1,1 @@
+"""Which of two variables is the cause."""

@@ -1,0 +1,5 @@
+"""The default."""
+
+from unobserved.methods.pair.anm import fit
+
+__all__ = ["fit"]

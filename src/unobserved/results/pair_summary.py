@@ -1,0 +1,76 @@
+"""A pair result in plain language."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from unobserved.results.pair import PairResult
+
+_UNITS = {
+    "auto": "log odds",
+    "canm": "nats a row",
+    "cascade": "nats a row",
+    "anm": "log ratio of residual dependence",
+    "igci": "nats",
+}
+_ASSUMPTIONS = {
+    "auto": "The probabilities are calibrated on simulated pairs. Real data can break their assumptions: feedback, "
+    "selection and large measurement errors all mislead.",
+    "canm": "This method assumes a chain of additive-noise steps, and no common cause.",
+    "cascade": "This method assumes a chain of additive-noise steps, and no common cause.",
+    "anm": "This method assumes that the effect is a function of the cause plus independent noise.",
+    "igci": "This method assumes a nearly noise-free, invertible link, and reads only the shapes of the two variables.",
+}
+
+
+def headline(result: PairResult) -> str:
+    """The verdict in one sentence."""
+    cause, effect = result.leaning
+    return {
+        "independent": f"No dependence found between {result.x} and {result.y}.",
+        "undecided": f"{result.x} and {result.y} are dependent, but the data cannot tell which is the cause.",
+        "confounded": f"A hidden common cause explains {result.x} and {result.y} better than an arrow either way.",
+    }.get(result.verdict, f"The data point to {cause} -> {effect}.")
+
+
+def summarize(result: PairResult) -> str:
+    lines = [headline(result), "", *_figures(result)]
+    if result.verdict == "independent":
+        lines += ["", "A link too weak for this many rows would look the same."]
+    else:
+        lines += ["", *_mediators(result), _ASSUMPTIONS.get(result.method, "")]
+    return "\n".join(lines).rstrip()
+
+
+def _figures(result: PairResult) -> list[str]:
+    dropped = f" ({result.dropped:,} incomplete dropped)" if result.dropped else ""
+    unit = _UNITS.get(result.method, "units")
+    figures = {"Score": f"{result.score:+.3g} ({unit}; positive favours {result.x} -> {result.y})"}
+    if result.confidence is not None:
+        subject = "a common cause" if result.verdict == "confounded" else " -> ".join(result.leaning)
+        figures["Confidence"] = f"{_percent(result.confidence)} for {subject}"
+    if result.confounding is not None and result.verdict != "confounded":
+        figures["Common cause"] = _percent(result.confounding)
+    if result.p_value is not None:
+        figures["Independence"] = "p < 1e-12" if result.p_value < 1e-12 else f"p = {result.p_value:.2g}"
+    figures["Rows"] = f"{result.rows:,}{dropped}"
+    figures["Method"] = f"{result.method}, seed {result.seed}"
+    return [f"  {label:<13} {text}" for label, text in figures.items()]
+
+
+def _mediators(result: PairResult) -> list[str]:
+    if result.mediators:
+        count = "a hidden mediator" if result.mediators == 1 else f"{result.mediators} hidden mediators"
+        return [
+            f"A chain through {count} predicts held-out rows better than additive or location-scale noise, by "
+            f"{result.mediator_strength:.1f} standard errors. Other mechanisms can look the same: a distorted "
+            "measuring scale, a second cause that interacts with the first, or a mixture of groups."
+        ]
+    if result.favoured.depth:
+        return [f"The fit has {result.favoured.depth} latent variable(s), which is no evidence that a mediator exists."]
+    return []
+
+
+def _percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
