@@ -41,20 +41,19 @@ def igci_score(x: Floats, y: Floats) -> float:
 
 
 def skew_score(x: Floats, y: Floats) -> float:
-    """Third-moment asymmetry of a linear link, per row and in its own standard deviations: positive for x -> y.
+    """Third-moment asymmetry of a linear link: positive for x -> y. Times the root of the row count, a z score.
 
-    If y = r x + noise, then E[x x y] = r E[x^3] but E[x y y] = r^2 E[x^3]. Times the root of the row count, the
-    score is a z score.
+    If y = r x + noise, then E[x x y] = r E[x^3] but E[x y y] = r^2 E[x^3]. Comparing their sizes needs no sign.
     """
     seen = ~np.isnan(x + y)
-    x, y = (_right_skewed(values[seen]) for values in (x, y))
-    asymmetry = x * y * (x - y)
-    return float(np.sign(x @ y) * asymmetry.mean() / max(asymmetry.std(), 1e-12))
-
-
-def _right_skewed(values: Floats) -> Floats:
-    centred = values - values.mean()
-    return centred / math.copysign(max(centred.std(), 1e-12), (centred * centred) @ centred)
+    if seen.sum() < 3:
+        return 0.0
+    x, y = ((values - values.mean()) / max(values.std(), 1e-12) for values in (x[seen], y[seen]))
+    r = np.mean(x * y)
+    # The linear terms have mean 0. They take off the error that centring has already removed.
+    forward, backward = x * x * y - 2 * r * x - y, x * y * y - 2 * r * y - x
+    asymmetry = np.sign(forward.sum()) * forward - np.sign(backward.sum()) * backward
+    return float(asymmetry.mean() / max(asymmetry.std(), 1e-12))
 
 
 def normal_scores(values: Floats, bins: int) -> tuple[Floats, float]:

@@ -1,0 +1,63 @@
+"""Stage 3: causal intensity, and the links that are too faint to be direct."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.stats.correlation import moments
+from unobserved.stats.entropy import normal_scores
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Intensities:
+    """One entry a link."""
+
+    values: Floats  # mutual information over joint entropy
+    dependence: Floats  # Fisher's transform of the size of the rank correlation
+    errors: Floats  # the standard error of `dependence`
+
+    def shortfall(self, among: Flags) -> Floats:
+        """By how many standard errors each link is weaker than the median of some."""
+        return (np.median(self.dependence[among]) - self.dependence) / self.errors
+
+
+def measure(values: Floats, first: Ints, second: Ints, rows: Floats) -> Intensities:
+    """The intensity of each link, which is worth `rows` independent rows.
+
+    Information is that of a Gaussian copula, which has no histogram's bias. Entropy is that of equally full bins.
+    """
+    used, places = np.unique(np.concatenate([first, second]), return_inverse=True)
+    scores, entropies = np.empty((len(used), len(values))), np.empty(len(used))
+    for place, column in enumerate(used):
+        scores[place], entropies[place] = normal_scores(values[:, column], BINS)
+    left, right = places.reshape(2, -1)
+    sizes = np.minimum(np.abs(_correlate_rows(scores, left, right)), 1 - 1e-12)
+    information = np.minimum(-np.log1p(-(sizes**2)) / 2, np.minimum(entropies[left], entropies[right]))
+    joint = np.maximum(entropies[left] + entropies[right] - information, 1e-12)
+    return Intensities(information / joint, np.arctanh(sizes), 1 / np.sqrt(np.maximum(rows - 3, 1)))
+
+
+def faint_links(intensities: Intensities, among: Flags, ratio: float, alpha: float, columns: int) -> Flags:
+    """The links that are under `ratio` times the median intensity, surely below the median, and surely not chance."""
+    if not among.any():
+        return among
+    quantile = NormalDist().inv_cdf
+    faint = intensities.values < ratio * np.median(intensities.values[among])
+    below = intensities.shortfall(among) > -quantile(alpha)
+    real = intensities.dependence / intensities.errors > -quantile(alpha / 2 / math.comb(columns, 2))
+    return among & faint & below & real
+
+
+def _correlate_rows(scores: Floats, left: Ints, right: Ints) -> Floats:
+    """The correlation of each pair of rows where both have a value. Each row has mean 0."""
+    squares = np.vecdot(scores, scores)
+    products = np.array([scores[a] @ scores[b] for a, b in zip(left.tolist(), right.tolist(), strict=True)])
+    correlations = products / np.sqrt(np.maximum(squares[left] * squares[right], 1e-12))
+    for link in np.flatnonzero(np.isnan(correlations)):
+        correlations[link] = moments(scores[left[link], :, None], scores[right[link], :, None]).correlations().item()
+    return correlations
