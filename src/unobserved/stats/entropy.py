@@ -22,9 +22,10 @@ def shape_entropy(values: Floats) -> float:
         ordered = _spread_ties(ordered)
     count = len(ordered)
     window = max(round(math.sqrt(count) / 2), 1)
-    padded = np.concatenate([np.full(window, ordered[0]), ordered, np.full(window, ordered[-1])])
-    spacings = np.maximum(padded[2 * window :] - padded[: -2 * window], np.finfo(float).tiny)
-    return float(np.log(spacings).mean() + math.log(count / (2 * window) / ordered.std()))
+    padded = np.concatenate([ordered[:1].repeat(window), ordered, ordered[-1:].repeat(window)])
+    spacings = np.maximum(padded[2 * window :] - padded[: -2 * window], 1e-300)
+    centred = ordered - ordered.sum() / count
+    return float(np.log(spacings).sum() / count + math.log(count / (2 * window) / math.sqrt(centred @ centred / count)))
 
 
 def _spread_ties(ordered: Floats) -> Floats:
@@ -41,19 +42,26 @@ def igci_score(x: Floats, y: Floats) -> float:
 
 
 def skew_score(x: Floats, y: Floats) -> float:
-    """Third-moment asymmetry of a linear link: positive for x -> y. Times the root of the row count, a z score.
+    """Third-moment asymmetry, mean(x x y - x y y): positive for x -> y. Times the root of the row count, a z score.
 
-    If y = r x + noise, then E[x x y] = r E[x^3] but E[x y y] = r^2 E[x^3]. Comparing their sizes needs no sign.
+    If y = r x + noise, then E[x x y] = r E[x^3] but E[x y y] = r^2 E[x^3]. The rule as it stands is for a positive
+    link and a right-skewed cause; the other cases are mirrored into that one.
     """
     seen = ~np.isnan(x + y)
     if seen.sum() < 3:
         return 0.0
     x, y = ((values - values.mean()) / max(values.std(), 1e-12) for values in (x[seen], y[seen]))
-    r = np.mean(x * y)
+    r = float(np.mean(x * y))
+    inverse = r < 0
+    y, r = -y if inverse else y, abs(r)
     # The linear terms have mean 0. They take off the error that centring has already removed.
     forward, backward = x * x * y - 2 * r * x - y, x * y * y - 2 * r * y - x
-    asymmetry = np.sign(forward.sum()) * forward - np.sign(backward.sum()) * backward
-    return float(asymmetry.mean() / max(asymmetry.std(), 1e-12))
+    asymmetry = forward - backward
+    score = float(asymmetry.mean() / max(asymmetry.std(), 1e-12))
+    cause, larger, smaller = (x, forward, backward) if score < 0 else (y, backward, forward)
+    # A left-skewed cause would make both moments negative, and would be skewed enough to account for them.
+    accounted = r * np.mean(cause**3) < larger.mean() / 2 and smaller.mean() < 2 * smaller.std() / math.sqrt(len(x))
+    return -score if (forward + backward).mean() < 0 and (inverse or accounted) else score
 
 
 def normal_scores(values: Floats, bins: int) -> tuple[Floats, float]:

@@ -32,7 +32,7 @@ def fit(
     *,
     alpha: float = ALPHA,
     loss_threshold: float = 0.03,
-    intensity_ratio: float = 0.45,
+    intensity_ratio: float = 0.4,
     orientation: str = "igci",
     margin: float | None = None,
     max_depth: int = MAX_DEPTH,
