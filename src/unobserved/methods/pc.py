@@ -88,7 +88,7 @@ def _arrowheads(skeleton: Skeleton, known: Ints, controls: Controls) -> tuple[Fl
     scores = np.zeros((columns, columns), np.float32)
     depth = int(skeleton.settings["max_depth"])
     paths = np.bincount(nodes, degrees[others], columns)
-    work = np.minimum(2.0 ** np.minimum(degrees, 30) * paths, 2 * skeleton.tests.budget) + 20 * paths
+    work = np.minimum(2.0 ** np.minimum(degrees, 30) * paths, depth * skeleton.tests.budget) + 20 * paths
     found, late = in_short_calls(
         lambda start, stop: propose_colliders(skeleton.tests, offsets, adjacent, scores, start, stop, depth),
         work,

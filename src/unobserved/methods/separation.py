@@ -194,6 +194,7 @@ def propose_colliders(
     """Triples (node, middle, far end) whose middle is not in the node's best separating set for the far end.
 
     `scores[node, far end]` receives that set's |z|. Where no set separates the two, the middle is given as -1.
+    Middles and sets come from the node's 62 strongest neighbours, and the budget applies as in `separate`.
     """
     triples, used = np.empty(1024, np.int64), 0
     targets, places = np.empty(len(scores), np.int64), np.empty(len(scores), np.int64)
@@ -214,7 +215,7 @@ def propose_colliders(
             continue
         best, sets = np.full(count, math.inf), np.full(count, 0)
         for size in range(min(len(pool), depth) + 1):
-            width = pool_size(len(pool), count, size, tests.budget / 8)
+            width = pool_size(len(pool), count, size, tests.budget)
             least, chosen = _weakest(tests, node, targets[:count], pool[:width], size)
             for place in range(count):
                 score = _z_score(tests, node, targets[place], least[place], size)
@@ -229,7 +230,7 @@ def propose_colliders(
             for far in adjacent[offsets[middle] : offsets[middle + 1]]:
                 place = places[far]
                 if place >= 0:
-                    scores[node, far] = best[place]
+                    scores[node, far] = max(best[place], 1e-30)  # 0 is for pairs that were not tried
                     separated = best[place] <= tests.critical
                     if not (separated and sets[place] >> bit & 1):
                         triples[used], triples[used + 1], triples[used + 2] = node, middle if separated else -1, far

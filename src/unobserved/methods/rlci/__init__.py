@@ -21,7 +21,8 @@ from unobserved.stats.sample import Sample
 
 _MARGINS = {"igci": 0.0, "skew": 2.0}
 _CAVEATS = {
-    "igci": "Arrows come from IGCI, which is a coin flip on nearly Gaussian data; orientation 'skew' can abstain.",
+    "igci": "Arrows come from IGCI, which suits nonlinear effects with little noise. On linear effects it is no better"
+    " than a coin flip and often reversed; use orientation 'skew' there.",
     "skew": "Arrows come from skew, which assumes linear effects of skewed causes.",
 }
 
