@@ -36,6 +36,7 @@ class Hidden:
     values: Floats | None = field(default=None, repr=False, compare=False)  # one for each label in the result's index
     reliability: float | None = None  # the share of its variance that `values` captures, if the model is right
     stability: float | None = None  # the share of resamples that find it again
+    child_stability: tuple[float, ...] | None = None  # one a child: the share that find it again with that child
     tracks: str | None = None  # what it merely follows, as a phrase: "the column batch", "row order", "row totals"
 
 

@@ -147,11 +147,33 @@ class GraphResult:
 
         return to_networkx(self)
 
-    def to_dowhy(self, *, candidates: str | None = None, undirected: str | None = None) -> nx.DiGraph:
-        """A DAG with explicit latent nodes for `dowhy.CausalModel`; see `unobserved.export.dowhy.to_dowhy`."""
+    def to_dowhy(
+        self, *, arrows: Iterable[tuple[str, str]] = (), orient_rest: bool = False, candidates: str | None = None
+    ) -> nx.DiGraph:
+        """A DAG with explicit latent nodes, for `dowhy.CausalModel`. What the result leaves open is yours to settle.
+
+        Parameters
+        ----------
+        arrows : iterable of (cause, effect)
+            Directions for undirected edges.
+        orient_rest : bool
+            Give the other undirected edges an arbitrary direction that closes no cycle.
+        candidates : {"accept", "reject", "both"}, optional
+            Put the candidates in place of the edges that they replace, leave them out, or keep them and the edges.
+
+        Returns
+        -------
+        networkx.DiGraph
+            Arcs that were not found as arrows have `assumed=True`.
+
+        Raises
+        ------
+        InputError
+            If an undirected edge or a candidate remains unsettled.
+        """
         from unobserved.export.dowhy import to_dowhy
 
-        return to_dowhy(self, candidates=candidates, undirected=undirected)
+        return to_dowhy(self, arrows, orient_rest, candidates)
 
     def plot(self, around: str | Iterable[str] | None = None, steps: int = 1) -> Figure:
         """A figure of the graph, or of the variables within `steps` links of those in `around`."""

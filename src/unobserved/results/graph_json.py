@@ -113,6 +113,7 @@ def _encode_hidden(node: Hidden) -> dict[str, Any]:
         "replaces": list(map(list, node.replaces)),
         "reliability": _number(node.reliability),
         "stability": node.stability,
+        "child_stability": None if node.child_stability is None else list(node.child_stability),
         "tracks": node.tracks,
         "values": None if node.values is None else _numbers(node.values),
     }
@@ -133,6 +134,7 @@ def _decode_hidden(entry: Document) -> Hidden:
         values=None if entry.get("values") is None else _array(entry["values"]),
         reliability=entry.get("reliability"),
         stability=entry.get("stability"),
+        child_stability=None if entry.get("child_stability") is None else tuple(entry["child_stability"]),
         tracks=entry.get("tracks"),
     )
 

@@ -31,13 +31,17 @@ def label(
     variable in any column order. `result.hidden` is in that order, not in the order of `structure.hidden`.
     """
     names = tuple(names)
-    hidden = _name_latents(structure.hidden, names, "H", "Hidden")
+    taken = (*names, *preparation.roles, *preparation.left_out) if preparation else names
+    hidden = _name_latents(structure.hidden, names, fresh_names(len(structure.hidden), taken, "H", "Hidden"))
+    candidates = _name_latents(
+        structure.candidates, names, fresh_names(len(structure.candidates), taken, "C", "Candidate")
+    )
     return GraphResult(
         variables=names,
         edges=_edges(structure.links, names),
         hidden=tuple(hidden.values()),
         hidden_links=_edges(structure.hidden_links, [hidden[position].name for position in sorted(hidden)]),
-        candidates=tuple(_name_latents(structure.candidates, names, "C", "Candidate").values()),
+        candidates=tuple(candidates.values()),
         stages=structure.stages,
         method=method,
         seed=int(seed),
@@ -64,7 +68,7 @@ def _edges(links: Iterable[Link], names: Sequence[str]) -> tuple[Edge, ...]:
     )
 
 
-def _name_latents(latents: Sequence[Latent], names: Sequence[str], short: str, long: str) -> dict[int, Hidden]:
+def _name_latents(latents: Sequence[Latent], names: Sequence[str], new_names: list[str]) -> dict[int, Hidden]:
     """The named variables under their positions in `latents`, in the order of their numbers."""
 
     def rank(position: int) -> tuple:
@@ -73,10 +77,7 @@ def _name_latents(latents: Sequence[Latent], names: Sequence[str], short: str, l
         return -len(latent.children), family, -latent.evidence.strength
 
     order = sorted(range(len(latents)), key=rank)
-    return {
-        position: _hidden(latents[position], name, names)
-        for position, name in zip(order, fresh_names(len(latents), names, short, long), strict=True)
-    }
+    return {position: _hidden(latents[position], name, names) for position, name in zip(order, new_names, strict=True)}
 
 
 def _hidden(latent: Latent, name: str, names: Sequence[str]) -> Hidden:

@@ -1,0 +1,122 @@
+"""The commands that start from a saved result."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unobserved.cli.options import Files, Jobs, Json, with_input_options
+from unobserved.cli.terminal import check_targets, deliver, note, show_progress
+from unobserved.errors import InputError
+
+Saved = Annotated[Path, typer.Argument(metavar="RESULT", help="A result saved with --out result.json.")]
+Table = Annotated[Path | None, typer.Option("--out", "-o", help="Also write the whole table to this .csv file.")]
+
+
+def report(
+    saved: Saved,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--out", "-o", help="The file to write, in any format. Repeatable.", show_default="RESULT as .html"
+        ),
+    ] = None,
+    around: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Draw only this variable's neighbourhood. Repeatable.")
+    ] = None,
+    steps: Annotated[int, typer.Option(min=0, help="How many links the neighbourhood reaches.")] = 1,
+) -> None:
+    """Turn a saved result into a report, a figure or an export, without computing it again."""
+    from unobserved import export, load
+
+    result, paths = load(saved), out or [saved.with_suffix(".html")]
+    check_targets(paths, export.kind_of(result), [saved])
+    if around and not any(map(export.is_picture, paths)):
+        raise InputError("--around applies to pictures. Add --out with a .png, .svg or .pdf file.")
+    # Pictures go first: a misspelt name then stops the command before anything is written.
+    for path in sorted(paths, key=export.is_picture, reverse=True):
+        result.save(path, **({"around": around, "steps": steps} if around and export.is_picture(path) else {}))
+        note(f"Wrote {path}")
+
+
+@with_input_options()
+def diagnose(saved: Saved, files: Files, as_json: Json = False, out: Table = None, *, options: dict[str, Any]) -> None:
+    """List the dependences that a graph fails to explain, and the assumptions that look violated."""
+    import unobserved
+
+    result, paths = _start(saved, out, files)
+    deliver(unobserved.diagnose(result, _table(files), **options), as_json, paths)
+
+
+@with_input_options()
+def check(
+    saved: Saved,
+    files: Files,
+    hubs: Annotated[int, typer.Option(min=1, help="How many variables to hide, one at a time.")] = 10,
+    knowledge: Annotated[Path | None, typer.Option(help="The prior knowledge that the search was given.")] = None,
+    n_jobs: Jobs = None,
+    as_json: Json = False,
+    out: Table = None,
+    *,
+    options: dict[str, Any],
+) -> None:
+    """Hide each measured hub in turn, and report whether the search finds it again."""
+    import unobserved
+
+    result, paths = _start(saved, out, files)
+    options |= {"knowledge": knowledge} if knowledge else {}
+    with show_progress() as progress:
+        answer = unobserved.self_check(result, _table(files), hubs=hubs, n_jobs=n_jobs, progress=progress, **options)
+    deliver(answer, as_json, paths)
+
+
+@with_input_options()
+def identify(
+    saved: Saved,
+    files: Files,
+    among: Annotated[
+        Path | None,
+        typer.Option(help="A table of outside columns, for the same rows.", show_default="the columns left out"),
+    ] = None,
+    transpose_among: Annotated[
+        bool, typer.Option("--transpose-among", help="That table has one column a row.")
+    ] = False,
+    hidden: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this hidden variable or candidate. Repeatable.")
+    ] = None,
+    as_json: Json = False,
+    out: Table = None,
+    *,
+    options: dict[str, Any],
+) -> None:
+    """Rank outside columns as the possible identity of each hidden variable."""
+    import unobserved
+
+    result, paths = _start(saved, out, [*files, among] if among else files)
+    answer = unobserved.identify(
+        result, _table(files), among, hidden=hidden, transpose_among=transpose_among, **options
+    )
+    deliver(answer, as_json, paths)
+
+
+def adjust(saved: Saved, cause: str, effect: str, as_json: Json = False) -> None:
+    """Say what to adjust for to estimate the effect of CAUSE on EFFECT, or why nothing will do."""
+    from unobserved import adjustment_set
+    from unobserved.results.storage import load_graph
+
+    deliver(adjustment_set(load_graph(saved), cause, effect), as_json, None)
+
+
+def _start(saved: Path, out: Path | None, inputs: list[Path]) -> tuple[Any, list[Path]]:
+    from unobserved.results.storage import load_graph
+
+    paths = [out] if out else []
+    check_targets(paths, "table", [saved, *inputs])
+    return load_graph(saved), paths
+
+
+def _table(files: list[Path]) -> Path | list[Path]:
+    return files[0] if len(files) == 1 else files
+
+
+COMMANDS = (report, diagnose, check, identify, adjust)

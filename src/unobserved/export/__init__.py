@@ -1,0 +1,87 @@
+"""Writing results to files, in the format that the extension names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from unobserved.errors import InputError
+from unobserved.export.files import check_writable, write_whole
+
+if TYPE_CHECKING:
+    from unobserved.followup.answer import Answer
+    from unobserved.results.graph import GraphResult
+    from unobserved.results.pair import PairResult
+
+__all__ = ["FORMATS", "check_target", "save"]
+
+# Each extension's renderer, imported on use. An extension stands before any that it ends with.
+_COMMON = {
+    ".json": "export.text.json_text",
+    ".html": "show.report.report_html",
+    ".png": "export.pictures.png",
+    ".svg": "export.pictures.svg",
+    ".pdf": "export.pictures.pdf",
+    ".txt": "export.text.summary_text",
+    ".values.csv": "export.tables.values_csv",
+}
+FORMATS = {
+    "table": {".csv": "export.tables.answer_csv"},
+    "pair": _COMMON,
+    "graph": _COMMON
+    | {
+        ".matrix.csv": "export.tables.matrix_csv",
+        ".csv": "export.tables.edge_csv",
+        ".graphml": "export.networks.graphml",
+        ".gml": "export.networks.gml",
+        ".sif": "export.text.sif",
+        ".dot": "export.text.dot",
+        ".dagitty": "export.text.dagitty",
+    },
+}
+
+
+def check_target(path: str | PathLike[str], kind: str = "graph") -> None:
+    """Refuse, before any work is done, a path where a result of this kind (a key of FORMATS) cannot be saved."""
+    _extension(path, kind)
+    check_writable(path)
+
+
+def save(result: GraphResult | PairResult | Answer, path: str | PathLike[str], **options: Any) -> None:
+    """Write a result. If that fails or is interrupted, an earlier file at `path` stays whole.
+
+    Parameters
+    ----------
+    result : GraphResult or PairResult
+    path : path
+        Its extension picks the format: .json, .html, .png, .svg, .pdf, .txt or .values.csv, and for a graph also
+        .csv, .matrix.csv, .graphml, .gml, .sif, .dot or .dagitty.
+    **options
+        For the picture of a graph, `around` and `steps` as in `GraphResult.plot`.
+    """
+    kind = kind_of(result)
+    check_target(path, kind)
+    module, _, function = FORMATS[kind][_extension(path, kind)].rpartition(".")
+    if options and not (kind == "graph" and is_picture(path)):
+        raise InputError(f"Only the picture of a graph takes options such as {next(iter(options))!r}, not {path}.")
+    render: Callable[..., str | bytes] = getattr(import_module(f"unobserved.{module}"), function)
+    write_whole(path, render(result, **options))
+
+
+def kind_of(result: object) -> str:
+    return "graph" if hasattr(result, "edges") else "pair" if hasattr(result, "verdict") else "table"
+
+
+def is_picture(path: str | PathLike[str]) -> bool:
+    return "pictures" in FORMATS["graph"][_extension(path, "graph")]
+
+
+def _extension(path: str | PathLike[str], kind: str) -> str:
+    name = Path(path).name.lower()
+    for extension in FORMATS[kind]:
+        if name.endswith(extension):
+            return extension
+    raise InputError(f"Cannot save this {kind} as {path}. End the name with one of: {', '.join(FORMATS[kind])}.")

@@ -1,0 +1,48 @@
+"""A plain DAG for DoWhy, which has no notation for doubt and drops bidirected edges without a word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import networkx as nx
+
+from unobserved.errors import InputError
+from unobserved.results.diagram import arcs, node_kinds
+from unobserved.results.orientation import complete
+from unobserved.results.preparation import listing
+
+if TYPE_CHECKING:
+    from unobserved.results.graph import GraphResult
+
+
+def to_dowhy(
+    result: GraphResult, arrows: Iterable[tuple[str, str]], orient_rest: bool, candidates: str | None
+) -> nx.DiGraph:
+    if candidates not in ("accept", "reject", "both") and (result.candidates or candidates is not None):
+        names = listing([node.name for node in result.candidates]) or "none"
+        raise InputError(f'Say what to do with the candidates ({names}): candidates="accept", "reject" or "both".')
+    dropped = "candidate" if candidates == "reject" else None
+    links = [arc for arc in arcs(result) if arc.kind != dropped and not (candidates == "accept" and arc.replaced_by)]
+
+    graph = nx.DiGraph()
+    for name, kind in node_kinds(result).items():
+        if kind != dropped:
+            graph.add_node(name, kind=kind, observed="yes" if kind == "observed" else "no")
+    graph.add_edges_from((*arc[:2], {"assumed": arc.kind == "candidate"}) for arc in links if arc.directed)
+
+    unsettled = {frozenset(arc[:2]): arc[:2] for arc in links if not arc.directed}
+    for cause, effect in arrows:
+        if not unsettled.pop(frozenset((cause, effect)), None):
+            raise InputError(f"{cause!r} -> {effect!r} settles nothing: no undirected edge is left between the two.")
+        graph.add_edge(cause, effect, assumed=True)
+    if unsettled and not orient_rest:
+        edges = listing([" -- ".join(pair) for pair in unsettled.values()])
+        raise InputError(
+            f"DoWhy needs a direction for {edges}. Pass arrows=[(cause, effect), ...], "
+            "or orient_rest=True for arbitrary ones."
+        )
+    if not nx.is_directed_acyclic_graph(graph):
+        raise InputError(f"These arrows form a cycle: {' -> '.join(source for source, _ in nx.find_cycle(graph))}.")
+    graph.add_edges_from(complete(graph.edges, unsettled.values()), assumed=True)
+    return graph

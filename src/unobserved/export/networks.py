@@ -1,0 +1,56 @@
+"""The NetworkX graph, and the files that NetworkX writes from it."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+
+from unobserved.results.diagram import arcs, node_kinds
+from unobserved.results.preparation import printable
+
+if TYPE_CHECKING:
+    from unobserved.results.graph import GraphResult
+
+
+def to_networkx(result: GraphResult) -> nx.DiGraph:
+    graph = nx.DiGraph()
+    graph.add_nodes_from((name, {"kind": kind}) for name, kind in node_kinds(result).items())
+    for node in result.hidden + result.candidates:
+        facts = {"role": node.role, "evidence": node.evidence.kind, "tracks": node.tracks}
+        graph.nodes[node.name].update(_known(facts | {"reliability": node.reliability, "stability": node.stability}))
+    for arc in arcs(result):
+        attributes = _known(dict(zip(arc._fields[2:], arc[2:], strict=True))) | {"relation": arc.relation}
+        graph.add_edge(arc.source, arc.target, **attributes)
+        if not arc.directed:
+            graph.add_edge(arc.target, arc.source, **attributes)
+    return graph
+
+
+def graphml(result: GraphResult) -> bytes:
+    graph = _for_files(result)
+    # The attributes that Cytoscape shows as a node's name and an edge's type.
+    nx.set_node_attributes(graph, {name: name for name in graph}, "name")
+    nx.set_edge_attributes(graph, nx.get_edge_attributes(graph, "relation"), "interaction")
+    buffer = io.BytesIO()
+    nx.write_graphml_xml(graph, buffer, named_key_ids=False)
+    return buffer.getvalue()
+
+
+def gml(result: GraphResult) -> str:
+    return "\n".join(nx.generate_gml(_for_files(result))) + "\n"
+
+
+def _for_files(result: GraphResult) -> nx.DiGraph:
+    """XML cannot hold control characters, even escaped."""
+    graph = nx.relabel_nodes(to_networkx(result), printable)
+    for name, tracks in nx.get_node_attributes(graph, "tracks").items():
+        graph.nodes[name]["tracks"] = printable(tracks)
+    return graph
+
+
+def _known(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Without None and NaN, which graph files cannot hold."""
+    return {name: value for name, value in attributes.items() if value is not None and value == value}

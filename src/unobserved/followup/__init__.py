@@ -1,0 +1,1 @@
+"""What to do with a finding: test it, name it, act on it."""

@@ -1,0 +1,72 @@
+"""A graph result as one flat list of nodes and one of arcs, for whatever draws or exports it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from unobserved.results.findings import Edge, Hidden
+
+if TYPE_CHECKING:
+    from unobserved.results.graph import GraphResult
+
+
+class Arc(NamedTuple):
+    source: str
+    target: str
+    kind: str  # "observed", or that of the unmeasured end: "hidden" or "candidate"
+    directed: bool
+    strength: float  # NaN from a parent to a hidden variable, where it is not estimated
+    disputed: bool = False
+    stability: float | None = None
+    direction_stability: float | None = None
+    replaced_by: str | None = None  # the candidate that would take this edge's place
+
+    @property
+    def relation(self) -> str:
+        """One word that says all that must not be lost: causes, undirected, hidden_causes, candidate_causes..."""
+        verb = "causes" if self.directed else "undirected"
+        return verb if self.kind == "observed" else f"{self.kind}_{verb}"
+
+
+def node_kinds(result: GraphResult) -> dict[str, str]:
+    """Every node with its kind: "observed", "hidden" or "candidate"."""
+    return (
+        dict.fromkeys(result.variables, "observed")
+        | {node.name: "hidden" for node in result.hidden}
+        | {node.name: "candidate" for node in result.candidates}
+    )
+
+
+def marked_names(result: GraphResult) -> dict[str, str]:
+    """Node names for formats with no other way to tell a candidate from a claim."""
+    names = {name: name for name in node_kinds(result)}
+    for node in result.candidates:
+        marked = f"{node.name} (candidate)"
+        while marked in names:
+            marked += "?"
+        names[node.name] = marked
+    return names
+
+
+def arcs(result: GraphResult) -> list[Arc]:
+    rivals = {frozenset(pair): node.name for node in result.candidates for pair in node.replaces}
+    return [
+        *(_from_edge(edge, "observed", rivals.get(frozenset(edge[:2]))) for edge in result.edges),
+        *(arc for node in result.hidden for arc in _from_hidden(node, "hidden")),
+        *(_from_edge(edge, "hidden", None) for edge in result.hidden_links),
+        *(arc for node in result.candidates for arc in _from_hidden(node, "candidate")),
+    ]
+
+
+def _from_edge(edge: Edge, kind: str, replaced_by: str | None) -> Arc:
+    return Arc(kind=kind, replaced_by=replaced_by, **edge._asdict())
+
+
+def _from_hidden(node: Hidden, kind: str) -> Iterator[Arc]:
+    for parent in node.parents:
+        yield Arc(parent, node.name, kind, True, math.nan)
+    stabilities = node.child_stability or [None] * len(node.children)
+    for child, loading, stability in zip(node.children, node.loadings, stabilities, strict=True):
+        yield Arc(node.name, child, kind, True, loading, stability=stability)

@@ -1,0 +1,40 @@
+"""Directions for undirected edges, where a calculation needs one whole DAG."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from unobserved.results.findings import NamePair
+
+
+def complete(arrows: Iterable[NamePair], undirected: Iterable[NamePair]) -> list[NamePair]:
+    """The undirected edges as arrows that close no cycle and, if that can be done, add no collider.
+
+    This is Dor and Tarsi's extension: take off, one by one, a node that can be a sink. `arrows` must be acyclic.
+    """
+    children, loose, adjacent = (defaultdict[str, set[str]](set) for _ in range(3))
+    for source, target in arrows:
+        children[source].add(target)
+        adjacent[source].add(target)
+        adjacent[target].add(source)
+    for first, second in undirected:
+        for sets in (loose, adjacent):
+            sets[first].add(second)
+            sets[second].add(first)
+
+    def harmless(node: str) -> bool:
+        return all(adjacent[node] - {neighbour} <= adjacent[neighbour] for neighbour in loose[node])
+
+    oriented = []
+    sinks = {node for node in adjacent if not children[node]}
+    while sinks:
+        ordered = sorted(sinks)
+        # Taking a node off never makes another harmful, so all harmless ones go in one round.
+        for node in list(filter(harmless, ordered)) or ordered[:1]:
+            oriented += [(neighbour, node) for neighbour in sorted(loose[node])]
+            sinks.remove(node)
+            for neighbour in adjacent.pop(node):
+                for sets in (children, loose, adjacent):
+                    sets[neighbour].discard(node)
+                if not children[neighbour]:
+                    sinks.add(neighbour)
+    return oriented

@@ -1,0 +1,157 @@
+"""A graph result in plain language. The report uses the same sentences."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from unobserved.results.findings import Edge, Hidden, NamePair
+from unobserved.results.preparation import listing, printable
+
+if TYPE_CHECKING:
+    from unobserved.results.graph import GraphResult
+
+_EDGES_SHOWN = 25
+_HIDDEN_SHOWN = 10
+_WIDTH = 100
+CANDIDATE_MEANING = "A candidate fits the data, but no better than the graph without it."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def series(names: Sequence[str], shown: int = 8) -> str:
+    """A, B and C."""
+    if len(names) < 2 or len(names) > shown:
+        return listing(names, shown)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def findings(result: GraphResult) -> list[str]:
+    """The whole result in a few sentences."""
+    claims = sum(not node.tracks for node in result.hidden)
+    arrows = sum(edge.directed for edge in result.edges)
+    open_ended = len(result.edges) - arrows
+    sentences = ["The time limit stopped the search: this result is partial."] if result.partial else []
+    if claims:
+        sentences.append(f"Found {counted(claims, 'hidden variable')}.")
+    elif result.method == "pc":
+        sentences.append("This method does not look for hidden variables.")
+    else:
+        sentences.append(f"No {'new ' if result.hidden else ''}hidden variable found.")
+    sentences += [f"{node.name} merely tracks {node.tracks}." for node in result.hidden if node.tracks]
+    if result.candidates:
+        sentences.append(f"{counted(len(result.candidates), 'candidate')} can be neither confirmed nor ruled out.")
+    links = f"{counted(len(result.edges), 'link')} among {counted(len(result.variables), 'measured variable')}"
+    sentences.append(f"{links}, {open_ended:,} of them with no settled direction." if open_ended else f"{links}.")
+    return sentences
+
+
+def statement(node: Hidden, claimed: bool) -> str:
+    """What is said of one hidden variable, in a sentence."""
+    children = series(node.children)
+    if node.tracks:
+        return f"{node.name}, behind {children}, merely tracks {node.tracks}. It is no discovery."
+    verb = "is" if claimed else "could be"
+    if node.role == "mediator":
+        return f"{node.name} {verb} a hidden step on the way from {series(node.parents)} to {children}."
+    driven = f", itself driven by {series(node.parents)}" if node.parents else ""
+    return f"{node.name} {verb} a hidden common cause of {children}{driven}."
+
+
+def details(node: Hidden) -> dict[str, str]:
+    """What there is to know about one hidden variable, under headings."""
+    evidence = node.evidence
+    strongest = sorted(zip(node.children, node.loadings, strict=True), key=lambda child: -abs(child[1]))
+    amount = f", {_rounded(evidence.strength)} {evidence.unit}" if math.isfinite(evidence.strength) else ""
+    needs = f" Its links: {_pairs(node.rival_links)}." if node.rival_links else ""
+    found = {
+        "Loadings": listing([f"{child} {loading:+.2f}" for child, loading in strongest], 12),
+        "Evidence": evidence.kind + amount,
+        "Assumes": evidence.assumption,
+        "Rival": evidence.rival + needs,
+        "Replaces": _pairs(node.replaces),
+        "Values": "" if node.reliability is None else f"estimated for each row, reliability {node.reliability:.2f}",
+        "Stability": "" if node.stability is None else f"found again in {node.stability:.0%} of resamples",
+    }
+    return {heading: text for heading, text in found.items() if text}
+
+
+def methods_paragraph(result: GraphResult) -> str:
+    settings = ", ".join(
+        f"{name} = {value:.4g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in result.settings.items()
+        if value is not None
+    )
+    text = f'Estimated with unobserved {result.version}, method "{result.method}", seed {result.seed}'
+    text += f" ({settings})." if settings else "."
+    if result.resampling:
+        text += (
+            f" Stability is the share of {counted(result.resampling.resamples, 'resample')} that repeat a finding;"
+            f" each resample is a random half of the {result.resampling.unit}."
+        )
+    return text
+
+
+def summarize(result: GraphResult) -> str:
+    sections = [
+        _wrap(" ".join(findings(result))),
+        list(_hidden_section("Hidden variables", result.hidden, claimed=True)),
+        _edge_section("Links between hidden variables", result.hidden_links),
+        list(_hidden_section(f"Candidates. {CANDIDATE_MEANING}", result.candidates, claimed=False)),
+        _edge_section("Links, strongest first (-- has no settled direction)", result.edges),
+        [line for note in (*result.notes, methods_paragraph(result)) for line in _wrap(note)],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _hidden_section(title: str, nodes: Sequence[Hidden], claimed: bool) -> Iterator[str]:
+    if nodes:
+        yield title
+    for node in nodes[:_HIDDEN_SHOWN]:
+        yield from _wrap(statement(node, claimed), "  ")
+        for heading, text in details(node).items():
+            yield from _wrap(text, f"    {heading:<10}")
+    yield from _omitted(len(nodes) - _HIDDEN_SHOWN)
+
+
+def _edge_section(title: str, edges: Sequence[Edge]) -> list[str]:
+    shown = sorted(edges, key=lambda edge: -abs(edge.strength))[:_EDGES_SHOWN]
+    links = [printable(f"{edge.source} {'->' if edge.directed else '--'} {edge.target}") for edge in shown]
+    width = min(max(map(len, links), default=0), 60)
+    lines = [
+        f"  {link:<{width}}  {edge.strength:+.2f}{_remarks(edge)}" for link, edge in zip(links, shown, strict=True)
+    ]
+    return [title, *lines, *_omitted(len(edges) - _EDGES_SHOWN)] if edges else []
+
+
+def _remarks(edge: Edge) -> str:
+    text = "" if edge.stability is None else f"  stability {edge.stability:.2f}"
+    text += "" if edge.direction_stability is None else f", direction {edge.direction_stability:.2f}"
+    return text + ("  required, but the data dispute it" if edge.disputed else "")
+
+
+def _omitted(count: int) -> list[str]:
+    return [f"  and {count:,} more, which the JSON, CSV and HTML outputs list"] if count > 0 else []
+
+
+def _wrap(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _pairs(links: Sequence[NamePair]) -> str:
+    return listing([f"{first} -- {second}" for first, second in links], 6)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
