@@ -5,7 +5,7 @@ import pytest
 from unobserved import evaluate
 from unobserved.methods import rlci
 from unobserved.methods.controls import Constraints, Controls
-from unobserved.methods.edges import without_cycles
+from unobserved.methods.edges import Edges
 from unobserved.methods.rlci.intensity import measure
 from unobserved.results.labelling import label
 
@@ -79,10 +79,10 @@ def test_intensity_ignores_rising_transforms_and_gaps():
 
 
 def test_the_weakest_arrow_of_a_cycle_is_left_undirected():
-    first, second, ways, none = np.array([0, 1, 0]), np.array([1, 2, 2]), np.array([1, 1, -1]), np.zeros(3, int)
-    support = np.array([3.0, 1.0, 2.0])
-    assert without_cycles(first, second, ways, support, none, none > 0).tolist() == [1, 0, -1]
-    assert without_cycles(first, second, ways, support, np.array([0, 1, 0]), none > 0).tolist() == [1, 1, 0]
+    triangle = np.array([0, 1, 0]), np.array([1, 2, 2]), np.zeros(3, bool)
+    ways, support = np.array([1, 1, -1]), np.array([3.0, 1.0, 2.0])
+    assert Edges.under(None, *triangle).settle(ways, support).tolist() == [1, 0, -1]
+    assert Edges.under(only("forbidden", 2, 1).constraints, *triangle).settle(ways, support).tolist() == [1, 1, 0]
 
 
 def test_knowledge_never_rules_out_confounding_but_can_explain_a_link(as_sample):

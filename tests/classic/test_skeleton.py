@@ -36,7 +36,7 @@ def test_equals_the_stable_skeleton_of_causal_learn(as_sample, seed, degree, alp
 
     sample = as_sample(simulate.network(seed, variables=16, rows=600, degree=degree).data)
     theirs = skeleton_discovery(sample.values, alpha, CIT(sample.values, "fisherz"), stable=True, show_progress=False)
-    ours = find_skeleton(correlate(sample), Controls(), alpha)
+    ours = find_skeleton(correlate(sample), Controls(), alpha).edges
     np.testing.assert_array_equal([ours.first, ours.second], np.nonzero(np.triu(theirs.G.graph)))
 
 
@@ -60,7 +60,7 @@ def test_column_order_and_workers_change_nothing(as_sample, monkeypatch, method,
 )
 def test_false_edges_stay_under_twice_alpha(as_sample, flaws):
     tables = (simulate.network(seed, variables=10, rows=200, hidden=0, degree=0, **flaws).data for seed in range(150))
-    edges = [len(find_skeleton(correlate(as_sample(table)), Controls()).first) for table in tables]
+    edges = [len(find_skeleton(correlate(as_sample(table)), Controls()).edges.first) for table in tables]
     assert 0.002 < np.mean(edges) / 45 < 0.02
 
 
@@ -69,7 +69,7 @@ def test_false_edges_stay_rare_in_short_series_of_many_subjects(as_sample):
     for seed in range(60):
         table = simulate.network(seed, variables=10, rows=400, hidden=0, degree=0, autocorrelation=0.9).data
         sample = as_sample(table - table.groupby(groups).transform("mean"), groups, 19)
-        edges.append(len(find_skeleton(correlate(sample), Controls()).first))
+        edges.append(len(find_skeleton(correlate(sample), Controls()).edges.first))
     assert np.mean(edges) / 45 < 0.02
 
 

@@ -130,7 +130,7 @@ def _weakest(tests: Tests, node: int, targets: Ints, pool: Ints, size: int) -> t
             continue
         bits, discount = 0, 1 / own[size]
         for place in members:
-            bits |= 1 << min(place, _MASK_BITS)
+            bits |= 1 << min(int(place), _MASK_BITS)
             discount *= tests.filled[pool[place]]  # gaps in the set cost rows, and z squared is about rows times this
         for target in range(count):
             rest = variance[depth, target] - row[target] * row[target]

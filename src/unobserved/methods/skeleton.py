@@ -10,10 +10,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from unobserved.arrays import Flags, Floats, Ints
+from unobserved.arrays import Floats, Ints
 from unobserved.compiled import map_threads
 from unobserved.errors import InputError
 from unobserved.methods.controls import Controls
+from unobserved.methods.edges import Edges
 from unobserved.methods.meek import cells
 from unobserved.methods.separation import LINKED, Levels, Tests, separate
 from unobserved.stats.correlation import Correlations
@@ -31,11 +32,9 @@ _BLOCK_CELLS = 1 << 18
 
 @dataclass(frozen=True)
 class Skeleton:
-    """The edges (first[k], second[k]), each once, and how they were found."""
+    """The edges, and how they were found."""
 
-    first: Ints
-    second: Ints
-    disputed: Flags  # for each edge: required, though a test separates its ends
+    edges: Edges
     tests: Tests
     settings: dict[str, float | int]
     notes: tuple[str, ...]
@@ -102,7 +101,8 @@ def find_skeleton(
     first, second = first[first < second], second[first < second]
     doubts = np.minimum(tails, heads)[doubted] * columns + np.maximum(tails, heads)[doubted]
     settings = {"alpha": float(alpha), "max_depth": int(max_depth), "max_tests": int(max_tests)}
-    return Skeleton(first, second, np.isin(first * columns + second, doubts), tests, settings, tuple(notes), partial)
+    edges = Edges.under(controls.constraints, first, second, np.isin(first * columns + second, doubts))
+    return Skeleton(edges, tests, settings, tuple(notes), partial)
 
 
 def in_short_calls(
@@ -113,7 +113,8 @@ def in_short_calls(
     total = work.sum() + len(work)
     calls = math.ceil(max(total / _CALL_TESTS, min(total / _THREAD_TESTS, 2 * controls.workers), 1))
     borders = sorted({0, *np.searchsorted(done, total * np.arange(1, calls) / calls).tolist(), len(work)})
-    runs, outcomes = list(pairwise(borders)), []
+    runs = list(pairwise(borders))
+    outcomes: list[Outcome] = []
     for start in range(0, len(runs), 2 * controls.workers):
         if stoppable and controls.out_of_time():
             return outcomes, True

@@ -1,5 +1,6 @@
 """Simulated systems whose answer is known."""
 
+from unobserved.simulate.cascades import Cascade, cascade, published_cascade
 from unobserved.simulate.networks import System, demo_system, network
 
-__all__ = ["System", "demo_system", "network"]
+__all__ = ["Cascade", "System", "cascade", "demo_system", "network", "published_cascade"]

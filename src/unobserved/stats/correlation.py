@@ -1,5 +1,6 @@
 """Correlations between columns, and how many independent rows each one is worth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -121,7 +122,9 @@ class Correlations:
         return np.round(counts * kept, 6)
 
 
-def correlate(sample: Sample, *, definite: bool = True) -> Correlations:
+def correlate(
+    sample: Sample, *, definite: bool = True, progress: Callable[[str, int, int], None] | None = None
+) -> Correlations:
     """Correlate every pair of columns over the rows that it has.
 
     Parameters
@@ -130,13 +133,16 @@ def correlate(sample: Sample, *, definite: bool = True) -> Correlations:
     definite : bool
         With gaps, entries rest on different rows and can contradict each other. If true, the matrix is then made
         positive definite, at a cost that is cubic in the columns. Callers that use small blocks can do without.
+    progress : callable, optional
+        Receives a stage, the steps done and the steps in all.
     """
     values = sample.values
     rows, columns = values.shape
     counts = None
     matrix = np.empty((columns, columns))
     tiles = [slice(start, start + _TILE) for start in range(0, columns, _TILE)]
-    for left, right in combinations_with_replacement(tiles, 2):
+    blocks = list(combinations_with_replacement(tiles, 2))
+    for done, (left, right) in enumerate(blocks, 1):
         total = _tile_moments(values, left, right)
         if len(tiles) == 1:
             matrix = total.correlations()
@@ -146,6 +152,8 @@ def correlate(sample: Sample, *, definite: bool = True) -> Correlations:
         if total.counts.min() < rows:
             counts = np.full((columns, columns), rows, np.int32) if counts is None else counts
             counts[left, right], counts[right, left] = total.counts, total.counts.T
+        if progress:
+            progress("Correlating", done, len(blocks))
     np.fill_diagonal(matrix, 1)
     if definite and counts is not None:
         matrix = make_definite(matrix)

@@ -48,7 +48,7 @@ class LagMoments:
     def significant(self, group_count: int) -> Flags:
         """The columns that are autocorrelated beyond doubt, allowing for the number of columns looked at."""
         scores = self.z_scores(group_count)[: len(SCREENING_LAGS)]
-        return (scores > -NormalDist().inv_cdf(FALSE_ALARMS / scores.size / 2)).any(axis=0)
+        return scores.max(axis=0) > -NormalDist().inv_cdf(FALSE_ALARMS / scores.size / 2)
 
     def memory(self, group_count: int) -> Floats:
         """The memories, of shape (columns, lags). Each lag stands for those skipped around it."""

@@ -6,10 +6,10 @@ open; docs/rlci.md gives the reasons for those used here.
 
 import numpy as np
 
-from unobserved.arrays import Floats, Ints
+from unobserved.arrays import Floats
 from unobserved.errors import InputError
 from unobserved.methods.controls import Controls
-from unobserved.methods.edges import both_ways, known_ways, make_links, stage, unexplained_note, without_cycles
+from unobserved.methods.edges import Edges
 from unobserved.methods.rlci.families import hidden_causes
 from unobserved.methods.rlci.intensity import faint_links, measure
 from unobserved.methods.skeleton import ALPHA, MAX_DEPTH, check_range, find_skeleton
@@ -19,6 +19,10 @@ from unobserved.stats.entropy import shape_entropy, skew_score
 from unobserved.stats.regression import regress
 from unobserved.stats.sample import Sample
 
+_BASIS = (
+    "RLCI takes a link that is much weaker than the others for a hidden cause."
+    " It cannot tell a hidden cause from a weak direct effect."
+)
 _MARGINS = {"igci": 0.0, "skew": 2.0}
 _CAVEATS = {
     "igci": "Arrows come from IGCI, which suits nonlinear effects with little noise. On linear effects it is no better"
@@ -65,74 +69,59 @@ def fit(
     check_range("intensity_ratio", intensity_ratio, 0, 1)
     check_range("margin", margin, 0)
 
-    correlations = correlate(sample, definite=False)
+    correlations = correlate(sample, definite=False, progress=controls.progress)
     skeleton = find_skeleton(correlations, controls, alpha, max_depth, max_tests)
-    first, second = skeleton.first, skeleton.second
-    ways, required, ruled_out = known_ways(controls.constraints, first, second)
-    stages = {"skeleton": stage(first, second)}
-    settings = skeleton.settings | {
+    edges = skeleton.edges
+    stages = {"skeleton": edges.stage()}
+    settings: dict[str, float | str] = {
+        **skeleton.settings,
         "loss_threshold": float(loss_threshold),
         "intensity_ratio": float(intensity_ratio),
         "orientation": orientation,
         "margin": float(margin),
     }
     if skeleton.partial or controls.out_of_time():
-        kept = ~ruled_out
-        ways = without_cycles(first, second, ways, np.zeros(len(ways)), ways, required)
-        links = make_links(correlations, first[kept], second[kept], ways[kept], skeleton.disputed[kept])
+        links = edges.links(correlations, edges.settle(edges.known, np.zeros(len(edges.known))))
         notes = (*skeleton.notes, "Time ran out in stage 1, so no hidden cause or direction was sought.")
         return Structure(links, stages=stages, settings=settings, notes=notes, partial=True)
 
     controls.progress("RLCI stages", 1, 4)
-    losses = _loss_increases(correlations, first, second)
-    kept = (losses >= loss_threshold).any(axis=0) | required
-    stages["loss_increase"] = stage(first, second, *losses)
-    first, second, known, required, ruled_out, disputed = (
-        field[kept] for field in (first, second, ways, required, ruled_out, skeleton.disputed)
-    )
-    stages["pruned"] = stage(first, second)
+    losses = _loss_increases(correlations, edges)
+    stages["loss_increase"] = edges.stage(*losses)
+    edges = edges[(losses >= loss_threshold).any(axis=0) | edges.required]
+    stages["pruned"] = edges.stage()
 
     controls.progress("RLCI stages", 2, 4)
-    rows = correlations.pair_rows(first, second)
-    intensities = measure(sample.values, first, second, rows)
-    stages["intensity"] = stage(first, second, intensities.values, intensities.values)
-    faint = faint_links(intensities, ~disputed, intensity_ratio, alpha, len(correlations.matrix)) & ~required
-    shortfall = intensities.shortfall(~disputed)[faint] if faint.any() else np.zeros(0)
-    hidden = hidden_causes(sample.values, correlations.matrix, first[faint], second[faint], shortfall)
-    unexplained = int((ruled_out & ~faint).sum())
-    first, second, known, required, disputed, rows = (
-        field[~faint & ~ruled_out] for field in (first, second, known, required, disputed, rows)
-    )
+    rows = correlations.pair_rows(edges.first, edges.second)
+    intensities = measure(sample.values, edges.first, edges.second, rows)
+    stages["intensity"] = edges.stage(intensities.values, intensities.values)
+    faint, shortfall = faint_links(intensities, ~edges.disputed, intensity_ratio, alpha, len(correlations.matrix))
+    faint &= ~edges.required
+    hidden = hidden_causes(sample.values, correlations.matrix, edges[faint], shortfall[faint])
+    edges = edges[~faint]
 
     controls.progress("RLCI stages", 3, 4)
-    scores = _direction_scores(sample.values, first, second, rows, orientation)
-    stages[orientation] = stage(first, second, scores, -scores)
-    ways = np.where(known != 0, known, np.sign(scores).astype(np.int64) * (np.abs(scores) > margin + 1e-12))
-    ways = without_cycles(first, second, ways, np.abs(scores), known, required)
+    scores = _direction_scores(sample.values, edges, rows[~faint], orientation)
+    stages[orientation] = edges.stage(scores, -scores)
+    ways = np.sign(scores).astype(np.int64) * (np.abs(scores) > margin + 1e-12)
+    links = edges.links(correlations, edges.settle(ways, np.abs(scores)))
     controls.progress("RLCI stages", 4, 4)
-
-    notes = (
-        "RLCI takes a link that is much weaker than the others for a hidden cause."
-        " It cannot tell a hidden cause from a weak direct effect.",
-        _CAVEATS[orientation],
-        *skeleton.notes,
-        *unexplained_note(unexplained),
-    )
-    links = make_links(correlations, first, second, ways, disputed)
+    notes = (_BASIS, _CAVEATS[orientation], *skeleton.notes, *edges.notes())
     return Structure(links, hidden, stages=stages, settings=settings, notes=notes)
 
 
-def _loss_increases(correlations: Correlations, first: Ints, second: Ints) -> Floats:
+def _loss_increases(correlations: Correlations, edges: Edges) -> Floats:
     """How much each first end helps to predict its second, then the reverse, as shares of the largest.
 
     This is min-max normalization over the whole matrix, whose minimum is the 0 of its diagonal.
     """
-    increases = regress(correlations, *both_ways(first, second))[1]
+    increases = regress(correlations, *edges.both_ways())[1]
     return (increases / max(increases.max(initial=0), 1e-300)).reshape(2, -1)
 
 
-def _direction_scores(values: Floats, first: Ints, second: Ints, rows: Floats, orientation: str) -> Floats:
+def _direction_scores(values: Floats, edges: Edges, rows: Floats, orientation: str) -> Floats:
     """Positive for first -> second."""
+    first, second = edges.first, edges.second
     if orientation == "skew":
         return np.sqrt(rows) * [skew_score(values[:, a], values[:, b]) for a, b in zip(first, second, strict=True)]
     entropies = np.zeros(values.shape[1])

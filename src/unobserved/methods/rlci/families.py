@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from unobserved.arrays import Floats, Ints
+from unobserved.methods.edges import Edges
 from unobserved.methods.structure import Evidence, Latent
 
 _ASSUMPTION = "Direct effects are all about equally strong. RLCI cannot tell a hidden cause from a weak direct effect."
@@ -12,8 +13,9 @@ _RIVAL = "Weak direct effects between the children, which fit the data as well."
 _LARGEST_LOADING = 0.95
 
 
-def hidden_causes(values: Floats, matrix: Floats, first: Ints, second: Ints, shortfall: Floats) -> tuple[Latent, ...]:
+def hidden_causes(values: Floats, matrix: Floats, edges: Edges, shortfall: Floats) -> tuple[Latent, ...]:
     """One hidden cause for each connected set of links. Its evidence is that of its least convincing link."""
+    first, second = edges.first, edges.second
     correlations = matrix[first, second]
     ends = np.concatenate([first, second])
     # Two children correlate by the product of their loadings; a pair alone cannot say which is the larger.

@@ -21,10 +21,6 @@ class Intensities:
     dependence: Floats  # Fisher's transform of the size of the rank correlation
     errors: Floats  # the standard error of `dependence`
 
-    def shortfall(self, among: Flags) -> Floats:
-        """By how many standard errors each link is weaker than the median of some."""
-        return (np.median(self.dependence[among]) - self.dependence) / self.errors
-
 
 def measure(values: Floats, first: Ints, second: Ints, rows: Floats) -> Intensities:
     """The intensity of each link, which is worth `rows` independent rows.
@@ -42,15 +38,20 @@ def measure(values: Floats, first: Ints, second: Ints, rows: Floats) -> Intensit
     return Intensities(information / joint, np.arctanh(sizes), 1 / np.sqrt(np.maximum(rows - 3, 1)))
 
 
-def faint_links(intensities: Intensities, among: Flags, ratio: float, alpha: float, columns: int) -> Flags:
-    """The links that are under `ratio` times the median intensity, surely below the median, and surely not chance."""
+def faint_links(
+    intensities: Intensities, among: Flags, ratio: float, alpha: float, columns: int
+) -> tuple[Flags, Floats]:
+    """The links that are under `ratio` times the median intensity, surely below the median, and surely not chance.
+
+    Also, by how many standard errors each link is below the median.
+    """
     if not among.any():
-        return among
+        return among, np.zeros(len(among))
     quantile = NormalDist().inv_cdf
     faint = intensities.values < ratio * np.median(intensities.values[among])
-    below = intensities.shortfall(among) > -quantile(alpha)
+    shortfall = (np.median(intensities.dependence[among]) - intensities.dependence) / intensities.errors
     real = intensities.dependence / intensities.errors > -quantile(alpha / 2 / math.comb(columns, 2))
-    return among & faint & below & real
+    return among & faint & (shortfall > -quantile(alpha)) & real, shortfall
 
 
 def _correlate_rows(scores: Floats, left: Ints, right: Ints) -> Floats:
