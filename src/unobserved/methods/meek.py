@@ -26,7 +26,8 @@ def apply_rules(arrows: Flags, lines: Flags, shields: Flags | None = None) -> tu
     """
     arrows, lines = arrows.copy(), lines.copy()
     parents, children, beside, adjacent = (Sets(set) for _ in range(4))
-    for tail, head in _pairs(arrows):
+    open_ends = lines.any(axis=1)
+    for tail, head in _pairs(arrows, open_ends):  # no rule looks at an arrow that touches no line
         parents[head].add(tail)
         children[tail].add(head)
         adjacent[head].add(tail)
@@ -34,7 +35,7 @@ def apply_rules(arrows: Flags, lines: Flags, shields: Flags | None = None) -> tu
     for node, other in _pairs(lines):
         beside[node].add(other)
         adjacent[node].add(other)
-    for node, other in [] if shields is None else _pairs(shields):
+    for node, other in [] if shields is None else _pairs(shields, open_ends):
         adjacent[node].add(other)
 
     def follows(tail: int, head: int) -> bool:
@@ -111,6 +112,9 @@ def _cyclic_groups(tails: Ints, heads: Ints) -> list[Ints]:
     return [np.flatnonzero(inside == label) for label in np.unique(inside[inside >= 0])]
 
 
-def _pairs(matrix: Flags) -> list[tuple[int, int]]:
+def _pairs(matrix: Flags, touching: Flags | None = None) -> list[tuple[int, int]]:
     rows, columns = cells(matrix)
+    if touching is not None:
+        near = touching[rows] | touching[columns]
+        rows, columns = rows[near], columns[near]
     return list(zip(rows.tolist(), columns.tolist(), strict=True))

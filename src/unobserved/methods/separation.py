@@ -58,18 +58,21 @@ def _strongest(correlations: Floats, nodes: Ints, count: int) -> Ints:
 
 
 @kernel
-def _pair_rows(tests: Tests, first: int, second: int) -> float:
+def _pair_rows(tests: Tests, node: int, targets: Ints) -> Floats:
     """The compiled twin of `Correlations.pair_rows`: a matrix of these would double the memory needed."""
-    overlap = 0.0
-    for lag in range(tests.memory.shape[1]):
-        overlap += tests.memory[first, lag] * tests.memory[second, lag]
-    count = float(tests.counts[first, second]) if tests.counts.size else tests.rows
-    return count * min(tests.kept, 1 / (1 + max(overlap, 0.0)))
+    memory, counts, rows = tests.memory, tests.counts, np.empty(len(targets))
+    for place, other in enumerate(targets):
+        overlap = 0.0
+        for lag in range(memory.shape[1]):
+            overlap += memory[node, lag] * memory[other, lag]
+        count = float(counts[node, other]) if len(counts) else tests.rows
+        rows[place] = count * min(tests.kept, 1 / (1 + max(overlap, 0.0)))
+    return rows
 
 
 @kernel
-def _z_score(tests: Tests, first: int, second: int, square: float, size: int) -> float:
-    freedom = _pair_rows(tests, first, second) - size - 3
+def _z_score(square: float, rows: float, size: int) -> float:
+    freedom = rows - size - 3
     if freedom < 1:  # too few rows to show a link, or to explain one away
         return math.inf if size else 0.0
     return math.atanh(math.sqrt(square)) * math.sqrt(freedom) if square < 1 else math.inf
@@ -81,24 +84,25 @@ def _weakest(tests: Tests, node: int, targets: Ints, pool: Ints, size: int) -> t
 
     Subsets are walked depth first. Each step adds one row to a Cholesky factor and updates all targets at once.
     """
-    matrix, count = tests.matrix, len(targets)
+    matrix, filled, count = tests.matrix, tests.filled, len(targets)
     width = count + (len(pool) if size > 1 else 0)
     least, chosen = np.empty(count), np.empty(count, np.int64)
     block, factor = np.empty((len(pool), width)), np.empty((size + 1, width))
     variance, covariance = np.empty((size + 1, width)), np.empty((size + 1, width))
+    columns = np.empty(width, np.int64)
     for column in range(width):
-        other = targets[column] if column < count else pool[column - count]
-        variance[0, column], covariance[0, column] = 1.0, matrix[node, other]
+        columns[column] = targets[column] if column < count else pool[column - count]
+        variance[0, column], covariance[0, column] = 1.0, matrix[node, columns[column]]
     for target in range(count):
         least[target], chosen[target] = (math.inf if size else covariance[0, target] ** 2), 0
     if size == 0:
         return least, chosen
     for member in range(len(pool)):
-        row = matrix[pool[member]]
+        source = pool[member]
         for column in range(width):
-            block[member, column] = row[targets[column] if column < count else pool[column - count]]
+            block[member, column] = matrix[source, columns[column]]
 
-    members, own = np.empty(size, np.int64), np.empty(size + 1)
+    members, own, row = np.empty(size, np.int64), np.empty(size + 1), np.empty(width)
     members[0], own[0], depth = -1, 1.0, 0
     while depth >= 0:
         member = members[depth] = members[depth] + 1
@@ -114,7 +118,6 @@ def _weakest(tests: Tests, node: int, targets: Ints, pool: Ints, size: int) -> t
         own[depth + 1] = own[depth] - shared * shared
         last = depth == size - 1
         span = count if last else width
-        row = factor[depth]
         for column in range(span):
             row[column] = block[member, column] * scale
         for earlier in range(depth):
@@ -123,48 +126,44 @@ def _weakest(tests: Tests, node: int, targets: Ints, pool: Ints, size: int) -> t
                 row[column] -= weight * factor[earlier, column]
         if not last:
             for column in range(span):
+                factor[depth, column] = row[column]
                 variance[depth + 1, column] = variance[depth, column] - row[column] * row[column]
                 covariance[depth + 1, column] = covariance[depth, column] - row[column] * shared
             depth += 1
             members[depth] = member
             continue
         bits, discount = 0, 1 / own[size]
-        for place in members:
-            bits |= 1 << min(int(place), _MASK_BITS)
-            discount *= tests.filled[pool[place]]  # gaps in the set cost rows, and z squared is about rows times this
+        for step in range(size):
+            bits |= 1 << min(members[step], _MASK_BITS)
+            discount *= filled[pool[members[step]]]  # gaps in the set cost rows, and z squared grows with the rows
         for target in range(count):
             rest = variance[depth, target] - row[target] * row[target]
             partial = covariance[depth, target] - row[target] * shared
-            square = partial * partial * discount
-            if rest > _SINGULAR and square < least[target] * rest:
-                least[target], chosen[target] = square / rest, bits
+            square = partial * partial * discount / rest
+            better = (rest > _SINGULAR) & (square < least[target])
+            least[target] = square if better else least[target]
+            chosen[target] = bits if better else chosen[target]
     return least, chosen
 
 
 @kernel
-def _neighbours(levels: Levels, node: int, size: int, found: Ints) -> int:
-    count = 0
-    for other in range(len(levels)):
-        found[count] = other
-        count += levels[node, other] >= size
-    return count
-
-
-@kernel
-def separate(tests: Tests, levels: Levels, start: int, stop: int, size: int) -> bool:
+def separate(tests: Tests, levels: Levels, degrees: Ints, start: int, stop: int, size: int) -> bool:
     """Unlink the nodes from every neighbour that some set of this size separates. True if the budget cut sets out.
 
     A pair unlinked at this size still counts as neighbours, so neither order nor threads change the outcome.
     """
     bounded = False
     neighbours, targets = np.empty(len(levels) + 1, np.int64), np.empty(len(levels), np.int64)
-    # No pair is worth more than all the rows, so below this no pair needs a closer look.
-    hopeless = math.tanh(tests.critical / math.sqrt(max(tests.rows * tests.kept - size - 3, 1.0))) ** 2
+    # Where all pairs are worth the same rows, one bound on the squared partial correlation decides every test.
+    bound = math.tanh(tests.critical / math.sqrt(max(tests.rows * tests.kept - size - 3, 1.0))) ** 2
     plain = tests.counts.size == 0 and tests.memory.size == 0 and tests.rows * tests.kept - size - 3 >= 1
     for node in range(start, stop):
-        degree = _neighbours(levels, node, max(size, 1), neighbours)
-        if degree <= size:
+        if degrees[node] <= size:
             continue
+        degree = 0
+        for other in range(len(levels)):
+            neighbours[degree] = other
+            degree += levels[node, other] >= max(size, 1)
         allowed = pool_size(degree, degree, size, tests.budget) if size else 0
         bounded |= 0 < allowed < degree
         width = size + _FIRST_TRY if allowed > size + 2 * _FIRST_TRY else allowed
@@ -177,9 +176,10 @@ def separate(tests: Tests, levels: Levels, start: int, stop: int, size: int) -> 
             if width < degree:
                 pool = _strongest(tests.matrix[node], pool, width)
             least, _ = _weakest(tests, node, targets[:count], pool, size)
+            rows = _pair_rows(tests, node, targets[: 0 if plain else count])
             for place in range(count):
                 other, square = targets[place], least[place]
-                if square <= hopeless if plain else _z_score(tests, node, other, square, size) <= tests.critical:
+                if square <= bound if plain else _z_score(square, rows[place], size) <= tests.critical:
                     levels[node, other] = levels[other, node] = size
             if width == allowed:
                 break
@@ -214,11 +214,12 @@ def propose_colliders(
         if count == 0:
             continue
         best, sets = np.full(count, math.inf), np.full(count, 0)
+        rows = _pair_rows(tests, node, targets[:count])
         for size in range(min(len(pool), depth) + 1):
             width = pool_size(len(pool), count, size, tests.budget)
             least, chosen = _weakest(tests, node, targets[:count], pool[:width], size)
             for place in range(count):
-                score = _z_score(tests, node, targets[place], least[place], size)
+                score = _z_score(least[place], rows[place], size)
                 if score < best[place]:
                     best[place], sets[place] = score, chosen[place]
         if used + 3 * paths > len(triples):

@@ -128,7 +128,7 @@ def _separate_all(tests: Tests, levels: Levels, degrees: Ints, size: int, contro
     subsets = np.prod([np.maximum(degrees - k, 0) / (k + 1) for k in range(size)], axis=0)
     work = np.minimum(subsets * degrees, tests.budget) + (size + 20) * degrees + len(levels) / 4
     outcomes, late = in_short_calls(
-        lambda start, stop: separate(tests, levels, start, stop, size),
+        lambda start, stop: separate(tests, levels, degrees, start, stop, size),
         work,
         f"Testing sets of {size}",
         controls,
