@@ -1,0 +1,46 @@
+"""Curved effects: finding those that correlation misses, and taking them out of the data."""
+
+import numpy as np
+
+from unobserved.arrays import Floats
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.residuals import Residuals
+
+_U_SHAPE = 4.0  # times a curve's price: every pair of columns is screened, and tails make this statistic erratic
+
+
+def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
+    """Add the arrows along which the effect falls and rises again, and so leaves no correlation. Returns them."""
+    columns = range(model.columns)
+    left = np.array([residuals.of(model, node).values for node in columns])
+    shares = (left @ residuals.basis[:, 1].T / left.shape[1]) ** 2
+    prices = residuals.curve_price / model.pricing.price * np.maximum(model.pricing.prices, model.pricing.price)
+    heads, tails = np.nonzero(shares > _U_SHAPE * prices)
+    added = []
+    for k in np.argsort(-shares[heads, tails], kind="stable")[: 2 * model.columns]:
+        tail, head = int(tails[k]), int(heads[k])
+        if tail == head or model.adjacent(tail, head):
+            continue
+        parents = model.parents(head)
+        gain = residuals.of(model, head, [*parents, tail]).curve_gain - residuals.of(model, head).curve_gain
+        if gain > _U_SHAPE * prices[head, tail] and model.try_rewire({head: [*parents, tail]}):
+            model.insist(tail, head)
+            added.append((tail, head))
+    return added
+
+
+def curvature(model: Model, residuals: Residuals) -> dict[int, Floats]:
+    """How far curved effects have moved each column that they reach, directly or through its ancestors.
+
+    Without these shifts the table is what the same system would have given with straight effects, so the curves of
+    one cause can no longer pass for a second, hidden cause.
+    """
+    shifts: dict[int, Floats] = {}
+    for node in np.argsort(model.network.rank[: model.columns]).tolist():
+        residual = residuals.of(model, node)
+        for parent, weights, curved in zip(residual.parents.tolist(), residual.coefficients, residual.curved, strict=True):
+            if curved:
+                shifts[node] = shifts.get(node, 0) + weights[1:] @ residuals.basis[parent, 1:]
+            if parent in shifts:
+                shifts[node] = shifts.get(node, 0) + weights[0] * shifts[parent]
+    return shifts

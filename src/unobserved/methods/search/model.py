@@ -1,0 +1,245 @@
+"""A graph with hidden nodes, and its one score.
+
+Hidden variables are imputed as extra rows of the covariance matrix, one at a time given all the others. The score is
+the penalized log-likelihood of that completed matrix plus the entropy of the imputation: a lower bound on the
+penalized log-likelihood of the data, which is tight once the imputation has settled (structural EM; Friedman 1998).
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unobserved.arrays import Floats, Ints
+from unobserved.methods.search import network as kernels
+from unobserved.methods.search.network import MOST_PARENTS, Network
+from unobserved.methods.search.pricing import REQUIRED, Pricing
+
+_LENIENCY = 0.45  # a pair stays under consideration if it is worth this share of an edge's price
+_MOVES = 400  # between two looks at the clock
+
+
+@dataclass
+class Checkpoint:
+    score: float
+    parents: Ints
+    rank: Ints
+    cost: Floats
+    hidden: list[int]
+    doubt: Floats
+    rows: Floats
+
+
+class Model:
+    """Nodes below `columns` are measured; `hidden` lists the other nodes that are in use."""
+
+    def __init__(self, correlations: Floats, pricing: Pricing, seed: int) -> None:
+        self.columns = columns = len(correlations)
+        self.pricing = pricing
+        self.random = np.random.default_rng(seed)
+        self.hidden: list[int] = []
+        self.doubt = np.empty((0, 0))  # the covariance of the hidden variables given the data
+        size = -(-(columns + 2 + min(columns // 2, 20 + columns // 8)) // 8) * 8
+        self.network = Network(
+            covariance=np.eye(size),
+            price=np.full((size, size), pricing.price, np.float32),
+            near=np.zeros((size, size), bool),
+            parents=np.full((size, MOST_PARENTS + 1), -1),
+            rank=np.arange(size),
+            cost=np.zeros(size),
+        )
+        self.network.covariance[:columns, :columns] = correlations
+        self.network.price[:columns, :columns] = pricing.prices
+        self.network.price[:columns, columns:] = pricing.column_prices[:, None]
+        self.network.price[columns:, :columns] = pricing.column_prices
+
+    @property
+    def nodes(self) -> list[int]:
+        return [*range(self.columns), *self.hidden]
+
+    @property
+    def has_room(self) -> bool:
+        return self.columns + len(self.hidden) < len(self.network.rank)
+
+    def score(self) -> float:
+        """In units of the price of one edge."""
+        entropy = np.linalg.slogdet(self.doubt)[1] if self.hidden else 0.0
+        return float(entropy - self.network.cost.sum()) / self.pricing.price
+
+    def parents(self, node: int) -> list[int]:
+        row = self.network.parents[node].tolist()
+        return row[: row.index(-1)]
+
+    def children(self, node: int) -> list[int]:
+        return kernels.children(self.network, node).tolist()
+
+    def adjacent(self, first: int, second: int) -> bool:
+        return first in self.parents(second) or second in self.parents(first)
+
+    def measured(self, nodes: Iterable[int]) -> list[int]:
+        return [node for node in nodes if node < self.columns]
+
+    def edges(self) -> list[tuple[int, int]]:
+        heads, places = np.nonzero(self.network.parents >= 0)
+        return sorted(zip(self.network.parents[heads, places].tolist(), heads.tolist(), strict=True))
+
+    def regression(self, node: int, parents: Sequence[int] | None = None) -> Floats:
+        """See `network.sweep`."""
+        row = self.network.parents[node] if parents is None else np.array([*parents, -1])
+        return kernels.sweep(self.network.covariance, node, row)
+
+    def checkpoint(self) -> Checkpoint:
+        net = self.network
+        state = net.parents.copy(), net.rank.copy(), net.cost.copy()
+        return Checkpoint(self.score(), *state, self.hidden.copy(), self.doubt.copy(), net.covariance[self.hidden])
+
+    def restore(self, saved: Checkpoint) -> None:
+        net = self.network
+        net.parents[:], net.rank[:], net.cost[:] = saved.parents, saved.rank, saved.cost
+        for node in set(self.hidden) - set(saved.hidden):
+            self._forget(node)
+        revived = set(saved.hidden) - set(self.hidden)
+        altered = net.covariance[saved.hidden, : self.columns] != saved.rows[:, : self.columns]
+        for k in np.flatnonzero(altered.any(axis=1)):
+            net.covariance[saved.hidden[k]] = net.covariance[:, saved.hidden[k]] = saved.rows[k]
+            revived.add(saved.hidden[k])
+        self.hidden, self.doubt = saved.hidden.copy(), saved.doubt.copy()
+        for node in revived:
+            self.acquaint([node], [*self.parents(node), *np.flatnonzero(net.parents == node) // (MOST_PARENTS + 1)])
+
+    def acquaint(self, some: Sequence[int], others: Sequence[int]) -> None:
+        """Let the search consider links between two sets of nodes."""
+        near = self.network.near
+        for node in some:
+            near[node, others] = near[others, node] = True
+            near[node, node] = False
+
+    def widen(self, nodes: Iterable[int], earlier_only: bool = False) -> list[int]:
+        """Look through the whole table for further plausible neighbours. Returns the nodes that gained some."""
+        net, everyone, gained = self.network, np.array(self.nodes), []
+        for node in nodes:
+            allowed = net.rank[everyone] < net.rank[node] if earlier_only else everyone != node
+            row = net.parents[node].copy()
+            given = kernels.count(row)
+            added = kernels.grow(net, node, row, everyone[allowed], _LENIENCY)
+            found = row[given : given + added]
+            if not net.near[node, found].all():
+                net.near[node, found] = net.near[found, node] = True
+                gained.append(node)
+        return gained
+
+    def rewire(self, parents: Mapping[int, Sequence[int]]) -> bool:
+        """Give nodes new parents. False if the graph is then not allowed, and must be restored."""
+        net = self.network
+        for node, chosen in parents.items():
+            if len(chosen) > MOST_PARENTS or np.isinf(net.price[node, list(chosen)]).any():
+                return False
+            net.parents[node] = -1
+            net.parents[node, : len(chosen)] = chosen
+            self.acquaint([node], list(chosen))
+        if not kernels.reorder(net):
+            return False
+        self.rescore(parents)
+        return True
+
+    def try_rewire(self, parents: Mapping[int, Sequence[int]]) -> bool:
+        """The same, but the graph stays as it was if the change is not allowed."""
+        before = {node: self.parents(node) for node in parents}
+        return self.rewire(parents) or not self.rewire(before)
+
+    def descends(self, node: int, ancestor: int, besides: bool = False) -> bool:
+        """Whether a directed path leads from `ancestor` to `node`; with `besides`, other than their own edge."""
+        rank = self.network.rank
+        waiting = [parent for parent in self.parents(node) if not (besides and parent == ancestor)]
+        visited = set(waiting)
+        while waiting:
+            current = waiting.pop()
+            if rank[current] > rank[ancestor]:
+                fresh = set(self.parents(current)) - visited
+                visited |= fresh
+                waiting += fresh
+        return ancestor in visited
+
+    def insist(self, tail: int, head: int) -> None:
+        """Keep an arrow whatever the covariance says of it."""
+        self.network.price[head, tail] = REQUIRED
+        self.rescore([head])
+
+    def rescore(self, nodes: Iterable[int]) -> None:
+        for node in nodes:
+            self.network.cost[node] = kernels.shrink(self.network, node, self.network.parents[node], False)
+
+    def choose_parents(self, nodes: Iterable[int]) -> None:
+        net = self.network
+        for node in nodes:
+            pool = kernels.neighbours(net, node, net.rank[node], node, node)
+            net.cost[node] = kernels.select(net, node, net.parents[node], pool)
+
+    def add_hidden(self) -> int:
+        node = next(node for node in range(self.columns, len(self.network.rank)) if node not in self.hidden)
+        self._forget(node)
+        self.hidden.append(node)
+        doubt = np.eye(len(self.hidden))
+        doubt[:-1, :-1] = self.doubt
+        self.doubt = doubt
+        return node
+
+    def remove_hidden(self, node: int) -> None:
+        orphans = self.children(node)
+        for child in orphans:
+            kernels.drop(self.network.parents[child], node)
+        self.rescore(orphans)
+        self.network.parents[node], self.network.cost[node] = -1, 0
+        self._forget(node)
+        kept = [k for k, other in enumerate(self.hidden) if other != node]
+        self.hidden.remove(node)
+        self.doubt = self.doubt[kept][:, kept]
+
+    def _forget(self, node: int) -> None:
+        self.network.near[node] = self.network.near[:, node] = False
+
+    def posterior(self, node: int, anchor: int = -1, cap: float = 1.0) -> tuple[Ints, Floats, float, float]:
+        """See `network.posterior`."""
+        return kernels.posterior(self.network, node, anchor, cap, 2e-4 * self.pricing.price)
+
+    def refit(self, node: int, anchor: int = -1, cap: float = 1.0) -> None:
+        """Fit one hidden variable's equations and impute it afresh. See `network.posterior` for `anchor` and `cap`."""
+        members, weights, uncertainty, _ = self.posterior(node, anchor, cap)
+        kernels.impute(self.network, node, members, weights)
+        own, unmeasured = self.hidden.index(node), members >= self.columns
+        self.doubt[own] = self.doubt[:, own] = 0
+        if unmeasured.any():
+            others = [self.hidden.index(member) for member in members[unmeasured]]
+            row = weights[unmeasured] @ self.doubt[others]
+            self.doubt[own] = self.doubt[:, own] = row
+            uncertainty += row[others] @ weights[unmeasured]
+        self.doubt[own, own] = uncertainty
+
+    def improve(self, nodes: Sequence[int]) -> bool:
+        """Search over orders, starting at `nodes`. True if the graph changed."""
+        pending = np.zeros(len(self.network.rank), bool)
+        pending[nodes] = True
+        return kernels.improve(self.network, pending, max(_MOVES, 4 * len(nodes)))
+
+    def shake(self, nodes: Sequence[int], tries: int) -> None:
+        """Leave a local optimum around `nodes`, if a random disturbance finds a way."""
+        kernels.shake(self.network, np.array(nodes), self.random.random((tries, 6)))
+
+    def around(self, nodes: Sequence[int]) -> list[int]:
+        """The nodes with their parents and children."""
+        return sorted({other for node in nodes for other in (node, *self.parents(node), *self.children(node))})
+
+    def settle(self, nodes: Sequence[int], rounds: int = 4) -> None:
+        """Alternate between searching around `nodes` and refitting the hidden variables there."""
+        for attempt in range(rounds):
+            region = self.around([node for node in nodes if node < self.columns or node in self.hidden])
+            changed = self.improve(region)
+            touched = [node for node in region if node >= self.columns]
+            for node in touched:
+                if len(self.measured(self.children(node))) < 2:
+                    self.remove_hidden(node)
+                    changed = True
+                elif changed or len(touched) > 1:
+                    self.refit(node)
+            if not changed and (attempt or len(touched) < 2):
+                return

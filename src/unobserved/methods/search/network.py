@@ -1,0 +1,420 @@
+"""The search's graph as plain arrays, and the kernels that choose parents and orders on it.
+
+The cost of a node is the log of its residual variance plus the price of each parent, so that the penalized
+log-likelihood of a graph is -rows / 2 times the sum of costs. Hidden variables are further rows of the covariance
+matrix. Moving one node at a time to its best place in the order is the search of Andrews et al. 2023 (BOSS); here a
+node looks only at a short list of plausible neighbours, which makes a move independent of the graph's size.
+
+The kernels call each other, so they share this file: Numba's cache does not notice changes in other files.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.compiled import kernel
+
+MOST_PARENTS = 24
+_TIE = 1e-9  # equivalent graphs differ by rounding error, which must not steer the search
+_COLLINEAR = 1e-7
+
+
+class Network(NamedTuple):
+    covariance: Floats  # (nodes, nodes)
+    price: NDArray[np.float32]  # [child, parent]; infinite if forbidden, negative if required
+    near: Flags  # symmetric: the pairs that may be linked
+    parents: Ints  # (nodes, MOST_PARENTS + 1), padded with -1
+    rank: Ints  # each node's place in the causal order
+    cost: Floats
+
+
+@kernel
+def count(row: Ints) -> int:
+    size = 0
+    while row[size] >= 0:
+        size += 1
+    return size
+
+
+@kernel
+def position(row: Ints, node: int) -> int:
+    """Where `node` stands in a padded row, or -1."""
+    for k in range(count(row)):
+        if row[k] == node:
+            return k
+    return -1
+
+
+@kernel
+def assign(target: Ints, source: Ints) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]
+
+
+@kernel
+def sweep(covariance: Floats, node: int, row: Ints) -> Floats:
+    """The regression of `node` on the k nodes in `row`, as a (k + 1, k + 1) table.
+
+    The last row holds the coefficients, then the residual variance; the rest is minus the inverse covariance.
+    """
+    size = count(row)
+    table = np.empty((size + 1, size + 1))
+    for a in range(size + 1):
+        for b in range(size + 1):
+            table[a, b] = covariance[row[a] if a < size else node, row[b] if b < size else node]
+    for k in range(size):
+        pivot = 1 / max(table[k, k], _COLLINEAR)
+        for a in range(size + 1):
+            if a != k:
+                factor = table[a, k] * pivot
+                for b in range(size + 1):
+                    table[a, b] -= factor * table[k, b]
+                table[a, k] = factor
+        for b in range(size + 1):
+            table[k, b] = table[b, k]
+        table[k, k] = -pivot
+    table[size, size] = max(table[size, size], _COLLINEAR)
+    return table
+
+
+@kernel
+def shrink(network: Network, node: int, row: Ints, prune: bool) -> float:
+    """The cost of `node` with the parents in `row`; if `prune`, after dropping those not worth their price."""
+    while True:
+        size = count(row)
+        table = sweep(network.covariance, node, row)
+        cost, worst, saving = np.log(table[size, size]), -1, _TIE
+        for k in range(size):
+            price = network.price[node, row[k]]
+            cost += price
+            loss = np.log1p(-(table[size, k] ** 2) / (table[k, k] * table[size, size]))
+            if prune and price - loss > saving:
+                worst, saving = k, price - loss
+        if worst < 0:
+            return cost
+        row[worst], row[size - 1] = row[size - 1], -1
+
+
+@kernel
+def grow(network: Network, node: int, row: Ints, pool: Ints, discount: float) -> int:
+    """Add to `row`, best first, members of `pool` that are worth `discount` times their price. Returns how many."""
+    covariance, given = network.covariance, count(row)
+    size = given + len(pool)
+    members, spread, shared = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    for m in range(size):
+        members[m] = row[m] if m < given else pool[m - given]
+        spread[m], shared[m] = covariance[members[m], members[m]], covariance[node, members[m]]
+    left = covariance[node, node]
+    basis = np.empty((min(size, len(row) - 1), size))
+    for step in range(len(basis)):
+        best = step
+        if step >= given:
+            best, most = -1, _TIE
+            for m in range(given, size):
+                if spread[m] > _COLLINEAR:
+                    explained = min(shared[m] ** 2 / (spread[m] * left), 1 - _COLLINEAR)
+                    price = discount * network.price[node, members[m]]
+                    if explained > price * (1 - explained):  # a bound that spares most logarithms
+                        gain = -np.log1p(-explained) - price
+                        if gain > most + _TIE:
+                            best, most = m, gain
+            if best < 0:
+                return step - given
+            row[step] = members[best]
+        scale = 1 / np.sqrt(max(spread[best], _COLLINEAR))
+        for m in range(size):
+            basis[step, m] = covariance[members[best], members[m]] * scale
+        for earlier in range(step):
+            factor = basis[earlier, best] * scale
+            for m in range(size):
+                basis[step, m] -= factor * basis[earlier, m]
+        along = shared[best] * scale
+        left = max(left - along**2, _COLLINEAR)
+        for m in range(size):
+            spread[m] -= basis[step, m] ** 2
+            shared[m] -= along * basis[step, m]
+    return len(basis) - given
+
+
+@kernel
+def select(network: Network, node: int, row: Ints, pool: Ints) -> float:
+    """Improve the parents in `row` from `pool`, and return the cost."""
+    grow(network, node, row, pool, 1.0)
+    return shrink(network, node, row, np.bool_(True))
+
+
+@kernel
+def drop(row: Ints, node: int) -> bool:
+    place, last = position(row, node), count(row) - 1
+    if place >= 0:
+        row[place], row[last] = row[last], -1
+    return place >= 0
+
+
+@kernel
+def neighbours(network: Network, node: int, before: int, also: int, but: int) -> Ints:
+    """The nodes near `node` that are ranked under `before`, plus `also` and less `but`, in order of rank."""
+    near, rank = network.near[node], network.rank
+    words = near.view(np.uint64)  # most of the row is empty, and is skipped eight cells at a time
+    found, size = np.empty(len(near), np.int64), 0
+    for word in range(len(words)):
+        if words[word]:
+            for other in range(8 * word, 8 * word + 8):
+                if near[other] and other != but and (rank[other] < before or other == also):
+                    found[size] = other
+                    size += 1
+    return found[:size]
+
+
+@kernel
+def reinsert(network: Network, node: int, jolt: float, moved: Flags) -> bool:
+    """Move `node` to its best place, or if 0 <= `jolt` < 1 to the place that far along. Marks who changed parents."""
+    rank, parents, cost = network.rank, network.parents, network.cost
+    others = neighbours(network, node, len(rank), node, node)
+    size, home = len(others), 0
+    for k in range(size):
+        other, place = others[k], k
+        while place > 0 and rank[others[place - 1]] > rank[other]:
+            others[place] = others[place - 1]
+            place -= 1
+        others[place] = other
+        home += rank[other] < rank[node]
+
+    # Slot k lies just before others[k]. Passing a neighbour changes only its parents and the node's own.
+    own, own_cost = np.empty((size + 1, parents.shape[1]), np.int64), np.empty(size + 1)
+    passed, passed_cost = np.empty((size, parents.shape[1]), np.int64), np.empty(size)
+    assign(own[home], parents[node])
+    own_cost[home] = select(network, node, own[home], others[:home])
+    goal = int(jolt * (size + 1)) if jolt >= 0 else -1
+    best, least = home, own_cost[home] - _TIE
+    for step in (-1, 1):
+        slot, change = home, 0.0
+        while 0 <= slot + step <= size:
+            k = min(slot, slot + step)
+            other, slot = others[k], slot + step
+            assign(own[slot], own[slot - step])
+            assign(passed[k], parents[other])
+            own_cost[slot], passed_cost[k] = own_cost[slot - step], cost[other]
+            if step < 0:
+                own_changed = drop(own[slot], other)
+                other_changed = grow(network, other, passed[k], np.full(1, node), 1.0) > 0
+            else:
+                own_changed = grow(network, node, own[slot], others[k : k + 1], 1.0) > 0
+                other_changed = drop(passed[k], node)
+            if own_changed:
+                own_cost[slot] = select(network, node, own[slot], others[:slot])
+            if other_changed:
+                pool = neighbours(network, other, rank[other], node, node if step > 0 else -1)
+                passed_cost[k] = select(network, other, passed[k], pool)
+            change += passed_cost[k] - cost[other]
+            if slot == goal or (goal < 0 and own_cost[slot] + change < least):
+                best, least = slot, own_cost[slot] + change - _TIE
+
+    if best == home and own_cost[home] > cost[node] - _TIE:
+        return False
+    for k in range(min(best, home), max(best, home) + 1):
+        member = others[k] if k < max(best, home) else node
+        row, value = (own[best], own_cost[best]) if member == node else (passed[k], passed_cost[k])
+        if value != cost[member]:
+            moved[member] = True
+            for place in range(len(row) - 1):
+                for parent in (row[place], parents[member, place]):
+                    if parent >= 0:
+                        moved[parent] = True
+        assign(parents[member], row)
+        cost[member] = value
+    if best != home:
+        old, new = rank[node], rank[others[best if best < home else best - 1]]
+        for other in range(len(rank)):
+            rank[other] += int(new <= rank[other] < old) - int(old < rank[other] <= new)
+        rank[node] = new
+    return True
+
+
+@kernel
+def improve(network: Network, pending: Flags, budget: int) -> bool:
+    """Move the pending nodes, and those that this disturbs, for at most `budget` moves. True if anything changed."""
+    changed, busy = False, True
+    while busy:
+        busy = False
+        for node in range(len(pending)):
+            if pending[node] and budget > 0:
+                budget -= 1
+                changed |= reinsert(network, node, np.float64(-1), pending)
+                pending[node], busy = False, True
+    return changed
+
+
+@kernel
+def shake(network: Network, nodes: Ints, jolts: Floats) -> None:
+    """For each row of `jolts`, throw a few of `nodes` to random places and search on; keep what is no worse."""
+    for jolt in jolts:
+        parents, rank, cost = network.parents.copy(), network.rank.copy(), network.cost.copy()
+        pending = np.zeros(len(rank), np.bool_)
+        for k in range(0, len(jolt), 2):
+            reinsert(network, nodes[int(jolt[k] * len(nodes))], jolt[k + 1], pending)
+        improve(network, pending, 8 * len(nodes))
+        change = 0.0
+        for node in range(len(rank)):
+            change += network.cost[node] - cost[node]
+        if change > _TIE:
+            for node in range(len(rank)):
+                assign(network.parents[node], parents[node])
+                network.rank[node], network.cost[node] = rank[node], cost[node]
+
+
+@kernel
+def reorder(network: Network) -> bool:
+    """Rank every node after its parents, changing as little as that needs. False, with no change, on a cycle."""
+    rank, size = network.rank, len(network.rank)
+    order, fresh, stack = np.empty(size, np.int64), np.full(size, -1), np.empty(size, np.int64)
+    for node in range(size):
+        order[rank[node]] = node
+    placed = 0
+    for start in order:
+        depth, stack[0] = int(fresh[start] == -1), start
+        while depth:
+            node, waiting = stack[depth - 1], -1
+            fresh[node] = -2
+            for parent in network.parents[node, : count(network.parents[node])]:
+                if fresh[parent] == -2:
+                    return False
+                if fresh[parent] == -1:
+                    waiting = parent
+            if waiting >= 0:
+                stack[depth], depth = waiting, depth + 1
+            else:
+                fresh[node], placed, depth = placed, placed + 1, depth - 1
+    assign(rank, fresh)
+    return True
+
+
+@kernel
+def reversal(network: Network, tail: int, head: int) -> tuple[Ints, float]:
+    """The best parents of both ends once the arrow is turned round, and the change in cost. Ignores cycles."""
+    rows, change = np.full((2, network.parents.shape[1]), -1), 0.0
+    assign(rows[0], network.parents[tail])
+    assign(rows[1], network.parents[head])
+    drop(rows[1], tail)
+    if count(rows[0]) == MOST_PARENTS or np.isinf(network.price[tail, head]):
+        return rows, np.inf
+    rows[0, count(rows[0])] = head
+    for end, node in enumerate((tail, head)):
+        other = network.parents[head if end == 0 else tail].copy()
+        drop(other, tail)
+        change += select(network, node, rows[end], other[: count(other)]) - network.cost[node]
+    return rows, change
+
+
+@kernel
+def children(network: Network, node: int) -> Ints:
+    found, size = neighbours(network, node, len(network.rank), node, node), 0
+    for other in found:
+        if position(network.parents[other], node) >= 0:
+            found[size] = other
+            size += 1
+    return found[:size]
+
+
+@kernel
+def posterior(
+    network: Network, hidden: int, anchor: int, cap: float, precision: float
+) -> tuple[Ints, Floats, float, float]:
+    """Fit all that touches one hidden variable by EM, taking every other node as measured.
+
+    Starts from its row of the covariance matrix, or, given an `anchor` child, from that child plus noise. With
+    `cap` < 1, the hidden variable leaves at most that share of the anchor unexplained. Stops at gains under
+    `precision`. Given the other nodes it is then `weights` times the nodes `members`, plus noise of some variance.
+    Returns members, weights, that variance, and the cost of the equations with the hidden variable integrated out.
+    """
+    covariance = network.covariance
+    kids = children(network, hidden)
+    equations = len(kids) + 1
+    local, members, size = np.full(len(covariance), -1), np.empty(len(covariance), np.int64), 0
+    rows = np.full((equations, network.parents.shape[1]), -1)
+    tables = []
+    for e in range(equations):
+        node = kids[e] if e < len(kids) else hidden
+        assign(rows[e], network.parents[node])
+        drop(rows[e], hidden)
+        tables.append(sweep(covariance, node, rows[e]))
+        for k in range(count(rows[e]) + 1):
+            member = rows[e, k] if rows[e, k] >= 0 else node
+            if member != hidden and local[member] < 0:
+                local[member], members[size] = size, member
+                size += 1
+    block, cross, weights = np.empty((size, size)), np.empty(size), np.zeros(size)
+    for a in range(size):
+        cross[a] = covariance[anchor if anchor >= 0 else hidden, members[a]]
+        for b in range(size):
+            block[a, b] = covariance[members[a], members[b]]
+    variance = covariance[hidden, hidden] if anchor < 0 else covariance[anchor, anchor] * (1 + min(cap, 0.5))
+    slopes, cost, uncertainty = np.empty(rows.shape[1]), np.inf, 1.0
+
+    for _ in range(300):
+        previous, cost, sharpness = cost, 0.0, 0.0
+        for a in range(size):
+            weights[a] = 0
+        for e in range(equations):
+            row, table = rows[e], tables[e]
+            last = len(table) - 1
+            own, shared = variance, cross[local[kids[e]]] if e < len(kids) else 0.0
+            for a in range(last):  # the hidden variable regressed on the equation's other parents
+                slopes[a] = 0
+                for b in range(last):
+                    slopes[a] -= table[a, b] * cross[local[row[b]]]
+                own -= slopes[a] * cross[local[row[a]]]
+                shared -= table[last, a] * cross[local[row[a]]]
+            own = max(own, _COLLINEAR)
+            if e == len(kids):
+                sharpness += 1 / own
+                cost += np.log(own)
+                for a in range(last):
+                    weights[local[row[a]]] += slopes[a] / own
+                continue
+            loading = shared / own
+            fitted = max(table[last, last] - loading * shared, 1e-4 * table[last, last])
+            noise = min(fitted, cap * table[last, last]) if kids[e] == anchor else fitted
+            cost += np.log(noise) + fitted / noise - 1
+            sharpness += loading**2 / noise
+            weights[local[kids[e]]] += loading / noise
+            for a in range(last):
+                weights[local[row[a]]] -= loading / noise * (table[last, a] - loading * slopes[a])
+        # The new posterior raises the bound by its divergence from the old one.
+        explained, overlap = 0.0, 0.0
+        for a in range(size):
+            weights[a] /= sharpness
+        for a in range(size):
+            overlap += weights[a] * cross[a]
+            cross[a] = 0
+        for a in range(size):
+            for b in range(size):
+                cross[b] += weights[a] * block[a, b]
+        for a in range(size):
+            explained += weights[a] * cross[a]
+        uncertainty = 1 / sharpness
+        cost += np.log(sharpness) + 1 - sharpness * (variance - 2 * overlap + explained)
+        variance = explained + uncertainty
+        if previous - cost < precision:
+            break
+    for a in range(size):
+        weights[a] /= np.sqrt(variance)
+    return members[:size], weights, uncertainty / variance, cost
+
+
+@kernel
+def impute(network: Network, hidden: int, members: Ints, weights: Floats) -> None:
+    """Write the covariances of a hidden variable of unit variance, and the costs that they change."""
+    covariance = network.covariance
+    row = np.zeros(len(covariance))
+    for a in range(len(members)):
+        for node in range(len(row)):
+            row[node] += weights[a] * covariance[members[a], node]
+    row[hidden] = 1
+    for node in range(len(row)):
+        covariance[hidden, node] = covariance[node, hidden] = row[node]
+    network.cost[hidden] = shrink(network, hidden, network.parents[hidden], np.bool_(False))
+    for child in children(network, hidden):
+        network.cost[child] = shrink(network, child, network.parents[child], np.bool_(False))

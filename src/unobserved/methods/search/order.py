@@ -1,0 +1,72 @@
+"""The search among measured variables alone."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from unobserved.arrays import Floats, Ints
+from unobserved.methods.controls import Controls
+from unobserved.methods.search.model import Model
+
+_STRONGEST = 4  # correlates that each column starts with, beside those that a stepwise regression picks
+_BATCH = 100  # nodes between two looks at the clock
+_PASSES = 4
+
+
+def search_order(model: Model, controls: Controls) -> None:
+    """Take an empty model to a good graph."""
+    columns, net = model.columns, model.network
+    strength = np.abs(net.covariance[:columns, :columns])
+    np.fill_diagonal(strength, 0)
+    net.rank[_spreading_order(strength)] = np.arange(columns)
+    kept = min(_STRONGEST, columns - 1)
+    for node, best in enumerate(np.argpartition(-strength, kept - 1, axis=1)[:, :kept]):
+        model.acquaint([node], best[strength[node, best] ** 2 > model.pricing.price / 2].tolist())
+    heads, tails = np.nonzero(model.pricing.prices < 0)
+    net.near[heads, tails] = net.near[tails, heads] = True
+    for batch in _batches(range(columns), "Finding neighbours", controls):
+        model.widen(batch)
+    for head, tail in zip(heads.tolist(), tails.tolist(), strict=True):
+        model.rewire({head: [*model.parents(head), tail]})
+    for batch in _batches(range(columns), "Choosing parents", controls):
+        model.choose_parents(batch)
+    polish(model, controls)
+
+
+def polish(model: Model, controls: Controls) -> None:
+    """Move every node to its best place, then shake the places where a wrong order would show."""
+    pending: Sequence[int] = model.nodes
+    for _ in range(_PASSES):
+        for batch in _batches(pending, "Ordering", controls):
+            model.improve(batch)
+        pending = [node for batch in _batches(model.nodes, "Ordering", controls) for node in model.widen(batch, True)]
+        if not pending:
+            break
+    # A wrong order pays with extra edges, and those close triangles.
+    for batch in _batches(model.nodes, "Checking the order", controls):
+        for node in batch:
+            parents = model.parents(node)
+            if len(parents) < 8 and any(model.adjacent(*pair) for pair in combinations(parents, 2)):
+                model.shake([node, *parents], 2)
+
+
+def _spreading_order(strength: Floats) -> Ints:
+    """Start at the best connected column and always add the one closest to those placed, which keeps chains whole."""
+    order = np.empty(len(strength), np.int64)
+    pull = np.zeros(len(strength))
+    node = int(strength.sum(axis=1).round(9).argmax())
+    for place in range(len(strength)):
+        order[place] = node
+        np.maximum(pull, strength[node], out=pull, where=pull >= 0)
+        pull[node] = -1
+        node = int(pull.argmax())
+    return order
+
+
+def _batches(nodes: Sequence[int], stage: str, controls: Controls):
+    for start in range(0, len(nodes), _BATCH):
+        if controls.out_of_time():
+            return
+        controls.progress(stage, start, len(nodes))
+        yield list(nodes[start : start + _BATCH])

@@ -1,0 +1,93 @@
+"""Turning arrows by the full score: covariance, curved effects and the shape of the noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unobserved.arrays import Flags, Floats
+from unobserved.methods.controls import Controls
+from unobserved.methods.meek import equivalence_class
+from unobserved.methods.search import network as kernels
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.residuals import Residuals
+
+_SETTLED = 4.0  # nats by which an arrow must beat its reverse; the entropy estimates alone wander by about 1.5
+_SETTLED_BY_SKEW = 1.0  # these are calibrated log odds
+_PASSES = 4
+_HOPELESS = 0.5  # nats a row; no shape makes up for a greater loss of fit
+
+
+class Orienter:
+    """`skew_odds[i, j]`, if given, is the log odds of i -> j, and stands in for the noise's entropy."""
+
+    def __init__(self, model: Model, residuals: Residuals, skew_odds: Floats | None = None) -> None:
+        self.model, self.residuals, self.skew_odds = model, residuals, skew_odds
+        self.settled = _SETTLED if skew_odds is None else _SETTLED_BY_SKEW
+        self._gains: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
+
+    def climb(self, controls: Controls) -> None:
+        """Reverse arrows between columns while that raises the score."""
+        model = self.model
+        stirred = set(range(model.columns))
+        for _ in range(_PASSES):
+            edges = [edge for edge in model.edges() if max(edge) < model.columns and not stirred.isdisjoint(edge)]
+            stirred = set()
+            for done, (tail, head) in enumerate(edges):
+                if controls.out_of_time():
+                    return
+                controls.progress("Turning arrows", done, len(edges))
+                if tail in model.parents(head):
+                    gain, plan = self.reversal(tail, head)
+                    if gain > self.settled / 4 and model.try_rewire(plan):
+                        stirred |= {tail, head}
+
+    def reversal(self, tail: int, head: int) -> tuple[float, dict[int, list[int]]]:
+        """The gain in nats from turning an arrow round, and the parents that its ends would have."""
+        model = self.model
+        rows, change = kernels.reversal(model.network, tail, head)
+        plan = {node: row[: row.index(-1)] for node, row in zip((tail, head), rows.tolist(), strict=True)}
+        if change > 2 * _HOPELESS:
+            return -np.inf, plan
+        before = {node: model.parents(node) for node in plan}
+        return self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2, plan
+
+    def arrows(self) -> Flags:
+        """[tail, head] for each edge of the model whose direction the data or prior knowledge settle."""
+        model = self.model
+        edges, size = model.edges(), len(model.network.rank)
+        dag, known, doubtful = np.zeros((3, size, size), bool)
+        for tail, head in edges:
+            dag[tail, head] = True
+            # A hidden variable is by definition the cause of its measured children.
+            known[tail, head] = tail >= model.columns > head or not 0 < model.network.price[tail, head] < np.inf
+            known[tail, head] |= model.network.price[head, tail] < 0
+        compelled = equivalence_class(dag, known)[0]
+        for tail, head in edges:
+            if max(tail, head) < model.columns and not known[tail, head]:
+                if compelled[tail, head]:
+                    gain, plan = self.reversal(tail, head)
+                    doubtful[tail, head] = gain > -1 and not model.descends(head, tail, besides=True)
+                else:
+                    known[tail, head] = self._preference(tail, head) > self.settled
+        return equivalence_class(dag, known)[0] & ~doubtful
+
+    def _preference(self, tail: int, head: int) -> float:
+        """The nats by which an arrow beats its reverse when both ends have the same other parents."""
+        shared = [parent for parent in self.model.parents(head) if parent != tail]
+        forward, backward = {tail: shared, head: [*shared, tail]}, {tail: [*shared, head], head: shared}
+        return self._gain(forward) - self._gain(backward)
+
+    def _gain(self, plan: dict[int, list[int]]) -> float:
+        # The entropy of a column with few levels says how it was recorded, not how it came about.
+        if self.residuals.coarse[list(plan)].any():
+            return 0.0
+        curves, shape = map(sum, zip(*(self._node_gain(*entry) for entry in plan.items()), strict=True))
+        return curves + shape
+
+    def _node_gain(self, node: int, parents: Sequence[int]) -> tuple[float, float]:
+        if self.skew_odds is not None:
+            return 0.0, self.skew_odds[self.model.measured(parents), node].sum() / 2
+        key = node, frozenset(parents)
+        if key not in self._gains:
+            self._gains[key] = self.residuals.gain(self.model, node, parents)
+        return self._gains[key]

@@ -1,0 +1,70 @@
+"""What the rows say beyond the covariance matrix: curved effects, and the shape of the noise."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.methods.search import rows as kernels
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.pricing import Pricing
+from unobserved.methods.search.rows import FEWEST_ROWS, TERMS, Singles
+
+
+class Residual(NamedTuple):
+    values: Singles  # standardized; 0 in the rows that it lacks
+    seen: Singles  # 1 or 0
+    coefficients: Floats  # (parents, TERMS)
+    spread: float  # its standard deviation before that
+    curve_gain: float  # the fall in log variance
+    parents: Ints  # the measured ones
+    curved: Flags
+
+
+class Residuals:
+    """Residuals of the columns, `values` of shape (columns, rows), on any set of parents."""
+
+    def __init__(self, values: Floats, pricing: Pricing, coarse: Flags) -> None:
+        columns, rows = values.shape
+        gaps = np.isnan(values)
+        self.pricing, self.coarse = pricing, coarse
+        self.seen = (~gaps).astype(np.float32) if gaps.any() else np.ones((1, rows), np.float32)
+        self.basis = np.empty((columns, TERMS, rows), np.float32)
+        self.basis[:, 0] = np.where(gaps, 0, values) if gaps.any() else values
+        for column in range(columns):
+            kernels.fill_curves(self.basis[column], self.seen[column % len(self.seen)])
+        self.curve_price = pricing.price + (TERMS - 1) / pricing.trusted_rows
+        self.bandwidth = min(rows, pricing.rows) ** -0.2
+
+    def of(self, model: Model, node: int, parents: Sequence[int] | None = None, bent: Collection[int] = ()) -> Residual:
+        """Hidden parents steer the slopes but stay in the residual. Parents in `bent` get a curve in any case."""
+        parents = model.parents(node) if parents is None else parents
+        slopes = model.regression(node, parents)[-1, :-1]
+        members = np.array(parents, np.int64)
+        if model.hidden:
+            measured = members < model.columns
+            members, slopes = members[measured], slopes[measured]
+        return self.given(node, members, slopes, bent)
+
+    def given(self, node: int, parents: Ints, slopes: Floats, bent: Collection[int] = ()) -> Residual:
+        curved = np.array([parent in bent for parent in parents.tolist()], bool)
+        price = self.curve_price * self.pricing.column_prices[node] / self.pricing.price
+        fit = kernels.residual(self.basis, self.seen, node, parents, slopes, curved, price)
+        return Residual(*fit, parents, curved)
+
+    def trusted_rows(self, seen: Singles, columns: Sequence[int]) -> float:
+        """How many rows a statistic of `columns` over the rows `seen` is worth."""
+        pricing, rows = self.pricing, kernels.dot(seen, seen)
+        if rows < FEWEST_ROWS:
+            return 0.0
+        independent = rows * min(pricing.independence[column] for column in columns)
+        return 1 / (1 / independent + pricing.tolerance**2)
+
+    def gain(self, model: Model, node: int, parents: Sequence[int]) -> tuple[float, float]:
+        """What curves, and what the noise's shape, add to a node's Gaussian linear score, in nats."""
+        residual = self.of(model, node, parents)
+        rows = self.trusted_rows(residual.seen, [node])
+        curves = residual.curve_gain - self.curve_price * np.count_nonzero(residual.curved)
+        shape = kernels.negentropy(residual.values, residual.seen, self.bandwidth) if rows else 0.0
+        return rows * max(curves, 0) / 2, rows * shape

@@ -1,0 +1,184 @@
+"""Kernels that read rows: residuals with smooth curves, their entropy, and joint cumulants.
+
+They work in single precision, which is ample for statistics whose sampling error is above a thousandth.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.compiled import reducing_kernel
+
+Singles = NDArray[np.float32]
+TERMS = 5  # of a column's basis: the column, then four curves
+FEWEST_ROWS = 30
+_BINS_PER_BANDWIDTH = 2
+_REACH = 8.0  # in standard deviations; what lies further out shares the last bin
+
+
+@reducing_kernel
+def dot(first: Singles, second: Singles) -> float:
+    total = np.float32(0)
+    for row in range(len(first)):
+        total += first[row] * second[row]
+    return float(total)
+
+
+@reducing_kernel
+def subtract(target: Singles, weight: float, source: Singles) -> None:
+    factor = np.float32(weight)
+    for row in range(len(target)):
+        target[row] -= factor * source[row]
+
+
+@reducing_kernel
+def normalize(target: Singles, seen: Singles) -> float:
+    """Give the seen rows mean 0 and variance 1, and the others 0. Returns the variance that they had."""
+    rows = max(dot(seen, seen), 1.0)
+    mean = np.float32(dot(target, seen) / rows)
+    for row in range(len(target)):
+        target[row] = (target[row] - mean) * seen[row]
+    variance = dot(target, target) / rows
+    scale = np.float32(variance**-0.5 if variance > 1e-8 else 0.0)
+    for row in range(len(target)):
+        target[row] *= scale
+    return variance
+
+
+@reducing_kernel
+def ramp(value: np.float32, knot: float) -> np.float32:
+    shifted = value - np.float32(knot)
+    return np.sqrt(shifted * shifted + np.float32(0.3))
+
+
+@reducing_kernel
+def fill_curves(basis: Singles, seen: Singles) -> None:
+    """Fill basis[1:] with orthonormal curves of basis[0]. They run straight in the tails, where rows are few."""
+    for row in range(basis.shape[1]):
+        basis[1, row] = ramp(basis[0, row], 0.0)
+    for term, knot, sign in ((2, 0.7, -1.0), (3, 1.2, 1.0), (4, 1.6, -1.0)):
+        for row in range(basis.shape[1]):
+            basis[term, row] = ramp(basis[0, row], knot) + np.float32(sign) * ramp(basis[0, row], -knot)
+    rows = max(dot(seen, seen), 1.0)
+    for term in range(1, TERMS):
+        normalize(basis[term], seen)
+        for earlier in range(term):
+            subtract(basis[term], dot(basis[term], basis[earlier]) / rows, basis[earlier])
+        if normalize(basis[term], seen) < 1e-5:  # a column with few levels has fewer curves
+            subtract(basis[term], 1.0, basis[term].copy())
+
+
+@reducing_kernel
+def residual(
+    basis: Singles, seen: Singles, node: int, parents: Ints, slopes: Floats, curved: Flags, price: float
+) -> tuple[Singles, Singles, Floats, float, float]:
+    """The standardized residual of `node`, with a curve for each parent that is marked or is worth `price`.
+
+    Returns it, the rows that it has, its coefficients on each parent's basis, its standard deviation, and the fall
+    in log variance that the curves bring. Marks in `curved` the parents that got one.
+    """
+    left, mask = basis[node, 0].copy(), seen[node % len(seen)].copy()
+    coefficients = np.zeros((len(parents), TERMS))
+    for k in range(len(parents)):
+        subtract(left, slopes[k], basis[parents[k], 0])
+        coefficients[k, 0] = slopes[k]
+        if len(seen) > 1:
+            for row in range(len(mask)):
+                mask[row] *= seen[parents[k], row]
+    spread, rows, bends = np.sqrt(normalize(left, mask)), dot(mask, mask), 0
+    if rows < FEWEST_ROWS + 2 * TERMS * len(parents):
+        for k in range(len(parents)):
+            curved[k] = False
+    else:
+        for k in range(len(parents)):
+            share = -(TERMS - 1) / rows
+            for term in range(1, TERMS):
+                share += (dot(left, basis[parents[k], term]) / rows) ** 2
+            curved[k] |= share > price * len(mask) / rows
+            bends += curved[k]
+    if bends == 0:
+        return left, mask, coefficients, spread, 0.0
+
+    # Least squares by Gram-Schmidt; `recipe` says how each orthonormal vector is made of the terms.
+    terms = [(k, term) for k in range(len(parents)) for term in range(TERMS if curved[k] else 1)]
+    vectors, recipe = np.empty((len(terms), len(left)), np.float32), np.zeros((len(terms), len(terms)))
+    for a, (k, term) in enumerate(terms):
+        for row in range(len(left)):
+            vectors[a, row] = basis[parents[k], term, row] * mask[row]
+        recipe[a, a] = 1
+        for b in range(a):
+            overlap = dot(vectors[a], vectors[b]) / rows
+            subtract(vectors[a], overlap, vectors[b])
+            for c in range(a):
+                recipe[a, c] -= overlap * recipe[b, c]
+        variance = normalize(vectors[a], mask)
+        weight = dot(left, vectors[a]) / rows if variance > 1e-4 else 0.0
+        subtract(left, weight, vectors[a])
+        for c in range(a + 1):
+            recipe[a, c] /= np.sqrt(max(variance, 1e-8))
+            coefficients[terms[c][0], terms[c][1]] += spread * weight * recipe[a, c]
+    kept = max(normalize(left, mask), 1e-6)
+    return left, mask, coefficients, spread * np.sqrt(kept), -np.log(kept)
+
+
+@reducing_kernel
+def negentropy(values: Singles, seen: Singles, bandwidth: float) -> float:
+    """How far standardized values are from Gaussian, in nats a row, by a binned kernel estimate."""
+    step = bandwidth / _BINS_PER_BANDWIDTH
+    middle, tail = int(_REACH / step), 4 * _BINS_PER_BANDWIDTH
+    counts, density = np.zeros(2 * middle + 2), np.zeros(2 * middle + 2 + 2 * tail)
+    for row in range(len(values)):
+        place = min(max(values[row] / step + middle, 0.0), 2.0 * middle)
+        cell = int(place)
+        counts[cell] += seen[row] * (1 - (place - cell))
+        counts[cell + 1] += seen[row] * (place - cell)
+    total = 0.0
+    for offset in range(2 * tail + 1):
+        weight = np.exp(-0.5 * ((offset - tail) / _BINS_PER_BANDWIDTH) ** 2)
+        for cell in range(len(counts)):
+            density[cell + offset] += weight * counts[cell]
+            total += weight * counts[cell]
+    entropy = np.log(step)
+    for mass in density:
+        if mass > 0:
+            entropy -= mass / total * np.log(mass / total)
+    return 0.5 * np.log(2 * np.pi * np.e * (1 + bandwidth**2 + step**2 / 6)) - entropy
+
+
+@reducing_kernel
+def joint_cumulants(first: Singles, second: Singles, seen: Singles) -> tuple[float, Floats, Floats]:
+    """The absolute correlation; the cumulants 21, 12, 31, 22, 13, 30, 03, 40, 04; and one row's covariance of those.
+
+    The second variable's sign is set so that the correlation is positive.
+    """
+    u, v = first.copy(), second.copy()
+    normalize(u, seen)
+    normalize(v, seen)
+    rows = max(dot(seen, seen), 1.0)
+    if dot(u, v) < 0:
+        subtract(v, 2.0, v.copy())
+    r, two, three = np.float32(dot(u, v) / rows), np.float32(2), np.float32(3)
+    terms = np.empty((9, len(u)), np.float32)  # products of Hermite polynomials, whose means are the cumulants
+    for k, own, other in ((0, u, v), (1, v, u)):
+        for row in range(len(u)):
+            x, y = own[row], other[row]
+            terms[k, row] = (x * x - seen[row]) * y - two * r * x
+        for row in range(len(u)):
+            x, y = own[row], other[row]
+            terms[2 + 2 * k, row] = (x * x - three) * x * y - three * r * (x * x - seen[row])
+        for row in range(len(u)):
+            x = own[row]
+            terms[5 + k, row] = (x * x - three) * x
+        for row in range(len(u)):
+            x = own[row]
+            terms[7 + k, row] = (x * x - two * three) * x * x + three * seen[row]
+    for row in range(len(u)):
+        x, y = u[row], v[row]
+        terms[3, row] = (x * x - seen[row]) * (y * y - seen[row]) + two * r * (r * seen[row] - two * x * y)
+    cumulants, covariance = np.empty(9), np.empty((9, 9))
+    for a in range(9):
+        cumulants[a] = dot(terms[a], seen) / rows
+        for b in range(a + 1):
+            covariance[a, b] = covariance[b, a] = dot(terms[a], terms[b]) / rows - cumulants[a] * cumulants[b]
+        covariance[a, a] += 1e-3
+    return float(r), cumulants, covariance
