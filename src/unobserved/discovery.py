@@ -1,19 +1,125 @@
 """From a table to a causal graph."""
 
+import math
+import os
+import time as clock
+from collections.abc import Callable
+from inspect import signature
+from numbers import Integral, Real
 from typing import Any
 
-from unobserved.methods.controls import Controls
+from unobserved.errors import InputError
+from unobserved.methods.controls import Controls, Progress, silent
 from unobserved.methods.registry import graph_method
 from unobserved.prepare import prepare
+from unobserved.prepare.options import OPTION_NAMES, unknown
 from unobserved.results.graph import GraphResult
 from unobserved.results.labelling import label
+from unobserved.results.preparation import Preparation
+from unobserved.tracking import set_aside_trackers
 
 
-def discover(table: Any, method: str = "auto", *, seed: int = 0, n_jobs: int = 1, **thresholds: Any) -> GraphResult:
-    """Find the causal graph of a table, with the variables that nobody measured."""
+def discover(
+    table: Any,
+    method: str = "auto",
+    seed: int = 0,
+    *,
+    group: Any = None,
+    time: Any = None,
+    adjust: Any = None,
+    exclude: Any = None,
+    transpose: bool | None = None,
+    knowledge: Any = None,
+    bootstrap: int = 0,
+    mediators: bool = False,
+    n_jobs: int | None = None,
+    time_limit: float | None = None,
+    progress: Progress | None = None,
+    announce: Callable[[Preparation], None] | None = None,
+    **options: Any,
+) -> GraphResult:
+    """Find the causal graph of a table, with the variables that nobody measured.
+
+    Parameters
+    ----------
+    table : data frame, array of shape (rows, columns), path, or a list of those
+        One sample a row. The tables in a list are groups.
+    method : {"auto", "rlci", "pc"}
+    seed : int
+    group, time, adjust, exclude, transpose
+        See `inspect`.
+    knowledge : Knowledge, dict or path to a TOML file, optional
+        Tiers, required edges, forbidden directions and forbidden links.
+    bootstrap : int
+        The number of resamples from which to measure the stability of each finding.
+    mediators : bool
+        Also examine the edges for hidden mediators. For the method "auto".
+    n_jobs : int, optional
+        Cores to use; all by default. The result does not depend on it.
+    time_limit : float, optional
+        Seconds after which the search stops with what it has, marked as partial.
+    progress : callable, optional
+        Called with the name of a stage, its steps done and its steps in all.
+    announce : callable, optional
+        Called with the `Preparation` before the search starts.
+    **options
+        The other keywords of `inspect`, and the method's thresholds, such as `alpha` for "pc" and "rlci".
+
+    Returns
+    -------
+    GraphResult
+        A hidden cause that only follows an ignored column, row order or the row totals of counts is among its
+        `candidates`, with `tracks` set, and not in `hidden`.
+
+    Raises
+    ------
+    InputError
+        If the table or a setting cannot be used. The message names the cause.
+    """
+    started = clock.monotonic()
     fit = graph_method(method)
-    prepared = prepare(table)
-    structure = fit(prepared.sample, Controls(seed, n_jobs, prepared.constraints), **thresholds)
-    return label(
+    thresholds = {name: options.pop(name) for name in sorted(options.keys() - OPTION_NAMES)}
+    thresholds |= {"mediators": True} if mediators else {}
+    _check_thresholds(fit, method, thresholds)
+    seed, bootstrap = _natural("seed", seed), _natural("bootstrap", bootstrap or 0)
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+        raise InputError(f"The time limit is a positive number of seconds, not {time_limit!r}.")
+    workers = count_workers(n_jobs)
+
+    roles = {"group": group, "time": time, "adjust": adjust, "exclude": exclude}
+    prepared = prepare(table, method, transpose=transpose, knowledge=knowledge, **roles, **options)
+    if announce:
+        announce(prepared.preparation)
+    controls = Controls(seed, workers, prepared.constraints, progress or silent, started + (time_limit or math.inf))
+    structure = fit(prepared.sample, controls, **thresholds)
+    result = label(
         structure, prepared.names, index=prepared.index, preparation=prepared.preparation, method=method, seed=seed
     )
+    result = set_aside_trackers(result, prepared)
+    if bootstrap:
+        from unobserved.followup.stability import with_stability
+
+        result = with_stability(result, prepared.sample, method, controls, thresholds, bootstrap)
+    return result
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """All cores for None or -1, all but one for -2, and so on."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs is a number of cores, or -1 for all, not {n_jobs!r}.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores if n_jobs is None else int(n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs))
+
+
+def _natural(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise InputError(f"{name} is a whole number of 0 or more, not {value!r}.")
+    return int(value)
+
+
+def _check_thresholds(fit: Callable[..., Any], method: str, thresholds: dict[str, Any]) -> None:
+    accepted = list(signature(fit).parameters)[2:]
+    for name in thresholds.keys() - accepted:
+        if takers := [other for other in ("auto", "rlci", "pc") if name in signature(graph_method(other)).parameters]:
+            raise InputError(f"{name} is a setting of method {' and '.join(takers)}, not of {method}.")
+        raise unknown("option", name, sorted({*accepted, *OPTION_NAMES, *signature(discover).parameters}))

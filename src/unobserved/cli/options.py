@@ -17,7 +17,8 @@ Out = Annotated[
     list[Path] | None,
     typer.Option("--out", "-o", help="Also write this file, in the format of its extension. Repeatable."),
 ]
-Seed = Annotated[int, typer.Option(help="Seed of every random choice.")]
+Method = Annotated[str, typer.Option(help="auto (the default search), rlci or pc.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Jobs = Annotated[int | None, typer.Option("--n-jobs", help="Cores to use.", show_default="all")]
 
 _READING, _COLUMNS = "Reading the table", "Roles of the columns (repeat a flag, or separate names with commas)"

@@ -23,17 +23,18 @@ def check_targets(paths: Sequence[Path] | None, kind: str, inputs: Sequence[Any]
     """Refuse, before the work, a file that could not be written or that would replace one of the inputs."""
     from unobserved.errors import InputError
     from unobserved.export import check_target
+    from unobserved.prepare.options import is_file
 
     for path in paths or ():
         check_target(path, kind)
-        if path.exists() and any(Path(source).is_file() and path.samefile(source) for source in inputs):
+        if path.exists() and any(is_file(source) and path.samefile(source) for source in inputs):
             raise InputError(f"--out {path} would overwrite an input. Choose another name.")
 
 
-def deliver(result: Any, as_json: bool, paths: Sequence[Path] | None) -> None:
+def deliver(result: Any, as_json: bool, paths: Sequence[Path] | None, **summary: Any) -> None:
     """Print a result, then write its files: one that fails does not cost the user the answer."""
     try:
-        print(json.dumps(result.to_dict()) if as_json else result.summary(), flush=True)
+        print(json.dumps(result.to_dict()) if as_json else result.summary(**summary), flush=True)
     finally:  # a closed pipe does not cost the files either
         for path in paths or ():
             result.save(path)

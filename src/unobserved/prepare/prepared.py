@@ -1,10 +1,13 @@
 """A table that has passed the validation boundary."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
+from unobserved.arrays import Floats
 from unobserved.methods.controls import Constraints
+from unobserved.prepare.cells import Column
 from unobserved.results.preparation import Preparation
 from unobserved.stats.sample import Sample
 
@@ -16,3 +19,5 @@ class Prepared:
     index: pd.Index  # the input's label for each row of the sample
     constraints: Constraints | None
     preparation: Preparation
+    ignored: Callable[[], Iterator[tuple[str, Column]]]  # the columns not in use, read only if someone asks
+    log_depth: Floats | None = None  # of each row of a table of counts, if it is still in the values

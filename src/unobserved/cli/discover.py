@@ -1,0 +1,86 @@
+"""The commands that start from a table."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unobserved.cli.options import Files, Jobs, Json, Method, Out, Seed, given, with_input_options
+from unobserved.cli.terminal import check_targets, deliver, note, show_progress
+
+KnowledgeFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A TOML file of tiers, and required and forbidden edges.")
+]
+
+
+def _threshold(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Thresholds of the methods")
+
+
+@with_input_options()
+def discover(
+    files: Files,
+    method: Method = "auto",
+    as_json: Json = False,
+    out: Out = None,
+    knowledge: KnowledgeFile = None,
+    bootstrap: Annotated[int, typer.Option(help="Resamples from which to measure each finding's stability.")] = 0,
+    mediators: Annotated[bool, typer.Option("--mediators", help="Examine the edges for hidden mediators.")] = False,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Then stop, with a result marked as partial.")
+    ] = None,
+    seed: Seed = 0,
+    n_jobs: Jobs = None,
+    alpha: Annotated[float | None, _threshold("pc, rlci: the level of each test of independence.")] = None,
+    max_depth: Annotated[int | None, _threshold("pc, rlci: the largest conditioning set.")] = None,
+    max_tests: Annotated[int | None, _threshold("pc, rlci: tests allowed for one column and size of set.")] = None,
+    loss_threshold: Annotated[float | None, _threshold("rlci: drop edges of a smaller loss increase.")] = None,
+    intensity_ratio: Annotated[
+        float | None, _threshold("rlci: a link below this share of the median intensity is confounded.")
+    ] = None,
+    orientation: Annotated[str | None, _threshold("rlci: igci or skew.")] = None,
+    margin: Annotated[float | None, _threshold("rlci: an edge that scores no more stays undirected.")] = None,
+    *,
+    options: dict[str, Any],
+) -> None:
+    """Find the causal graph of a table, with the variables that nobody measured."""
+    import unobserved
+
+    check_targets(out, "graph", [*files, *_named_files(options | given(knowledge=knowledge))])
+    thresholds = given(
+        alpha=alpha,
+        max_depth=max_depth,
+        max_tests=max_tests,
+        loss_threshold=loss_threshold,
+        intensity_ratio=intensity_ratio,
+        orientation=orientation,
+        margin=margin,
+    )
+    with show_progress() as progress:
+        result = unobserved.discover(
+            files,
+            method,
+            seed,
+            knowledge=knowledge,
+            bootstrap=bootstrap,
+            mediators=mediators,
+            n_jobs=n_jobs,
+            time_limit=time_limit,
+            progress=progress,
+            announce=lambda preparation: note(f"{preparation}\n"),
+            **options,
+            **thresholds,
+        )
+    deliver(result, as_json, out)
+
+
+@with_input_options()
+def inspect(files: Files, as_json: Json = False, knowledge: KnowledgeFile = None, *, options: dict[str, Any]) -> None:
+    """Show a table's shape, the role of each column, and what discover would do to it."""
+    import unobserved
+
+    deliver(unobserved.inspect(files, knowledge=knowledge, **options), as_json, None, shown=100)
+
+
+def _named_files(options: dict[str, Any]) -> list[str]:
+    return [str(item) for value in options.values() for item in (value if isinstance(value, list) else [value])]

@@ -1,0 +1,141 @@
+"""What a column of text holds: numbers, dates or labels."""
+
+import re
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from unobserved.arrays import Floats, Ints
+from unobserved.errors import InputError
+from unobserved.prepare.dates import days_since_epoch, looks_like_date, parse_dates
+from unobserved.read.tokens import GAPS, decimal_mark, fold, is_number, to_number
+
+_PROBED = 200  # cells that are enough to tell what a column holds
+_SPELLING = re.compile(r"\x1b\[[0-9;]*m|\.$")
+_SCALES = [
+    ("none", "very low", "low", "medium", "moderate", "high", "very high"),
+    ("none", "mild", "moderate", "severe"),
+    ("small", "medium", "large"),
+    ("never", "rarely", "sometimes", "often", "always"),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+]
+_YES, _NO = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How cells are written."""
+
+    decimal: str | None = None  # as the user gave it
+    likely_decimal: str | None = None  # as the rest of the table shows it
+    dayfirst: bool | None = None
+    missing: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Column:
+    kind: str  # "number", "date" (in days), "ordered" or "label" (both as codes from 0)
+    values: Floats  # NaN marks a gap
+    levels: tuple[str, ...] = ()
+    censored: int = 0  # values given as beyond a detection limit
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.kind, self.values[rows], self.levels, self.censored)
+
+
+def place(name: str, index: pd.Index, row: int) -> str:
+    label = "" if isinstance(index, pd.RangeIndex) else f" ({index[row]})"
+    return f"Column {name!r}, data row {row + 1}{label},"
+
+
+def interpret(name: str, series: pd.Series, style: Style, *, labels: bool = False) -> Column:
+    """The column as numbers. With `labels` it is read as categories, whatever it looks like."""
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and not labels:
+        codes = series.cat.codes.to_numpy()
+        return Column("ordered", np.where(codes < 0, np.nan, codes), tuple(map(str, dtype.categories)))
+    if dtype.kind in "Mm" and not labels:
+        return Column("date", days_since_epoch(series))
+    if dtype.kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers. Give their size or their real part.")
+    if dtype.kind in "fiub" and not labels:
+        values = series.to_numpy(float, na_value=np.nan)
+        return Column("number", np.where(np.isin(values, missing_numbers(style)), np.nan, values))
+
+    try:
+        codes, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):  # cells that are lists
+        codes, distinct = pd.factorize(series.astype(object).map(str))
+    cells = distinct.tolist()
+    tokens = [fold(cell) for cell in cells]
+    gaps = GAPS | style.missing
+    present = np.array([token not in gaps for token in tokens] + [False])  # the last stands for code -1
+    seen = codes[present[codes]]
+    probe = [tokens[code] for code in seen[:: max(1, len(seen) // _PROBED)]]
+    if not labels and not isinstance(dtype, pd.CategoricalDtype):
+        if 2 * sum(map(is_number, probe)) > len(probe) or not probe:
+            return _numbers(name, series.index, codes, cells, tokens, style)
+        if 2 * sum(map(looks_like_date, probe)) > len(probe):
+            texts = pd.Series(tokens).where(present[:-1])
+            days = np.append(parse_dates(name, texts, style.dayfirst), np.nan)
+            _refuse_strays(name, series.index, codes, cells, np.isnan(days) & present, "a date")
+            return Column("date", days[codes])
+    return _labels(codes, tokens, style, labels)
+
+
+def missing_numbers(style: Style) -> list[float]:
+    return [number for token in style.missing if (number := to_number(token)) is not None]
+
+
+def _numbers(name: str, index: pd.Index, codes: Ints, cells: list, tokens: list[str], style: Style) -> Column:
+    texts = [token for cell, token in zip(cells, tokens, strict=True) if isinstance(cell, str)]
+    mark = style.decimal or decimal_mark(texts[:_PROBED]) or style.likely_decimal or decimal_mark(texts)
+    if mark is None and (open_ended := next((text for text in texts if "," in text and is_number(text)), None)):
+        raise InputError(
+            f"Column {name!r} holds {open_ended!r}, where the comma may mark decimals or thousands. "
+            "Give the decimal mark with --decimal , or --decimal ."
+        )
+    gaps = GAPS | style.missing
+    parsed = [
+        np.nan if token in gaps else cell if isinstance(cell, Real) else to_number(token, mark or ".")
+        for cell, token in zip(cells, tokens, strict=True)
+    ]
+    _refuse_strays(name, index, codes, cells, np.array([value is None for value in parsed] + [False]), "a number")
+    values = np.array([*parsed, np.nan], dtype=float)
+    values[np.isin(values, missing_numbers(style))] = np.nan
+    censored = np.array([token.startswith(("<", ">", "≤", "≥")) for token in tokens] + [False]) & ~np.isnan(values)
+    return Column("number", values[codes], censored=int(censored[codes].sum()))
+
+
+def _refuse_strays(name: str, index: pd.Index, codes: Ints, cells: list, stray: np.ndarray, wanted: str) -> None:
+    rows = np.flatnonzero(stray[codes])
+    if len(rows):
+        others = f" Nor are {len(rows) - 1:,} more of its cells." if len(rows) > 1 else ""
+        raise InputError(
+            f"{place(name, index, rows[0])} holds {str(cells[codes[rows[0]]])[:60]!r}, which is not {wanted}.{others} "
+            "Correct it, mark it as a gap with --missing, or name the column in --categorical or --exclude."
+        )
+
+
+def _labels(codes: Ints, tokens: list[str], style: Style, nominal: bool) -> Column:
+    gaps = GAPS | style.missing
+    if "+" in tokens:
+        gaps -= {"-"}  # a test result
+    labels = [None if token in gaps else _SPELLING.sub("", token) for token in tokens]
+    found = {label for label in labels if label is not None}
+    scale = next((scale for scale in _SCALES if found <= set(scale) and not nominal), None)
+    if found <= _YES | _NO and found & _YES and found & _NO and not nominal:
+        labels = [None if label is None else "yes" if label in _YES else "no" for label in labels]
+        found = {"no", "yes"}
+    levels = sorted(found, key=scale.index if scale else None)
+    position = {label: code for code, label in enumerate(levels)}
+    values = np.array([np.nan if label is None else position[label] for label in [*labels, None]], dtype=float)
+    return Column("ordered" if scale else "label", values[codes], tuple(levels))
+
+
+def table_decimal(frame: pd.DataFrame) -> str | None:
+    """The decimal mark that the first cells of the text columns show."""
+    cells = frame.iloc[:20, :_PROBED].to_numpy(object).ravel()
+    return decimal_mark(fold(cell) for cell in cells if isinstance(cell, str))

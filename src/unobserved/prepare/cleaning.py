@@ -1,0 +1,47 @@
+"""The steps that graphs and pairs share: choosing rows, refusing bad values, and regressing out."""
+
+import numpy as np
+import pandas as pd
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.errors import InputError
+from unobserved.prepare.cells import place
+from unobserved.prepare.covariates import Covariates
+from unobserved.prepare.regression import Design, regress_out
+from unobserved.prepare.variables import Variables, standardize, take_rows
+from unobserved.read.limits import MIN_ROWS
+
+_EXPLAINED = 1e-6  # of a standard deviation: a residual this small is rounding error
+
+
+def arrange(variables: Variables, covariates: Covariates, usable: Flags) -> tuple[Variables, Covariates, Ints]:
+    """Keep the usable rows, in the order that the covariates ask for."""
+    rows = covariates.arrange(usable)
+    if len(rows) < MIN_ROWS:
+        dropped = f" Of the table's {len(usable):,}, the others have gaps." if len(rows) < len(usable) else ""
+        raise InputError(f"Too few rows: {len(rows)}, where at least {MIN_ROWS} are needed.{dropped}")
+    if len(rows) < len(usable) or (np.diff(rows) < 0).any():
+        variables = Variables.of(variables.names, take_rows(variables.values, rows))
+    return variables, covariates.take(rows), rows
+
+
+def refuse_infinite(variables: Variables, suspects: Flags, index: pd.Index, rows: Ints) -> None:
+    for column in np.flatnonzero(suspects):
+        infinite = rows[np.isinf(variables.values[:, column])]
+        if len(infinite):
+            raise InputError(
+                f"{place(variables.names[column], index, infinite.min())} is infinite. "
+                "Correct it, or treat such values as gaps with --missing=inf --missing=-inf."
+            )
+
+
+def residuals(standard: Floats, gaps: Ints, design: Design) -> tuple[Floats, int, Flags]:
+    """The standardized residuals, the degrees of freedom spent, and the columns of which nothing is left."""
+    remainder, spent = regress_out(standard, design)
+    if len(standard) - spent < MIN_ROWS:
+        raise InputError(
+            f"The groups, time and adjustments take {spent:,} terms, which leaves too little of {len(standard):,} rows. "
+            "Is one of them an ID of the rows?"
+        )
+    standard, spreads = standardize(remainder, gaps)
+    return standard, spent, ~(spreads > _EXPLAINED)

@@ -1,0 +1,108 @@
+"""Groups, time and adjustments: the order that they put the rows in, and what they take out of the columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unobserved.arrays import Flags, Floats, Ints
+from unobserved.errors import InputError
+from unobserved.prepare.cells import Column, Style, interpret, place
+from unobserved.prepare.ledger import Ledger
+from unobserved.prepare.options import Options
+from unobserved.prepare.regression import Design, codes_of, curve, curve_terms
+from unobserved.prepare.roles import has_code_name
+from unobserved.prepare.seasons import YEAR, calendar_periods, find_periods, harmonics
+from unobserved.prepare.sheets import Sources
+from unobserved.prepare.variables import ORDINAL_LEVELS, distinct
+from unobserved.results.preparation import listing
+
+
+@dataclass
+class Covariates:
+    groups: Ints | None  # a code for each row
+    time: Column | None
+    adjust: dict[str, Column]
+    complete: Flags  # the rows that have all of them
+
+    def arrange(self, usable: Flags) -> Ints:
+        """The usable rows, group by group in order of appearance, and by time within each."""
+        rows = np.flatnonzero(usable & self.complete)
+        keys = [self.time.values[rows]] if self.time else []
+        if self.groups is not None:
+            _, first, codes = np.unique(self.groups[rows], return_index=True, return_inverse=True)
+            keys.append(first[codes])
+        return rows[np.lexsort(keys)] if keys else rows
+
+    def take(self, rows: Ints) -> "Covariates":
+        groups = (
+            None if self.groups is None else np.cumsum(np.diff(self.groups[rows], prepend=self.groups[rows[0]]) != 0)
+        )
+        adjust = {name: column.take(rows) for name, column in self.adjust.items()}
+        return Covariates(groups, self.time and self.time.take(rows), adjust, self.complete[rows])
+
+
+def gather(sources: Sources, groups: Ints | None, options: Options, categorical: set[str], style: Style) -> Covariates:
+    """The columns that the user named, on top of the groups that the files make."""
+    ledger, complete = sources.ledger, np.ones(len(sources.frame), bool)
+
+    def read(name: str, role: str, labels: bool) -> Column:
+        if ledger.roles.setdefault(name, role) != role:
+            raise InputError(f"Column {name!r} is given both as {ledger.roles[name]} and as {role}.")
+        column = interpret(name, sources[name], style, labels=labels)
+        if np.isinf(column.values).any():
+            raise InputError(f"{place(name, sources.frame.index, int(np.isinf(column.values).argmax()))} is infinite.")
+        if absent := int(np.isnan(column.values).sum()):
+            ledger.steps.append(f"Dropped {absent:,} row(s) that have no {name}.")
+            complete[np.isnan(column.values)] = False
+        return column
+
+    for name in sources.resolve(options.group, "group"):
+        codes = codes_of(read(name, "group", labels=True).values)
+        groups = codes if groups is None else codes_of(groups * (codes.max() + 1) + codes)
+    clocks = sources.resolve(options.time, "time")
+    if len(clocks) > 1:
+        raise InputError(f"Time is one column, not {listing(clocks)}. Give the file as --samples, and name the column.")
+    time = read(clocks[0], "time", labels=False) if clocks else None
+    if time and time.kind == "label":
+        raise InputError(f"Time must be numbers or dates, but {clocks[0]!r} holds {listing(time.levels, 3)}.")
+    adjust = {name: read(name, "adjustment", name in categorical) for name in sources.resolve(options.adjust, "adjust")}
+    return Covariates(groups, time, adjust, complete)
+
+
+def design_of(covariates: Covariates, values: Floats, period: float | None, logs: bool, ledger: Ledger) -> Design:
+    """What to regress out of `values`. If they are `logs`, positive covariates enter as logarithms too."""
+    design, rows = Design(), len(values)
+    if covariates.groups is not None:
+        design.factors.append(covariates.groups)
+        ledger.steps.append(f"Centred each variable within {covariates.groups[-1] + 1:,} groups.")
+    for name, column in covariates.adjust.items():
+        own = column_design(name, column, curve_terms(rows, len(covariates.adjust) + 2))
+        if logs and own.curves and column.values.min() > 0:
+            own.curves.append(curve(np.log(column.values), 1))
+        design = Design(design.curves + own.curves, design.factors + own.factors)
+    if covariates.adjust:
+        ledger.steps.append(f"Regressed out: {listing(list(covariates.adjust))}.")
+    if covariates.time is None:
+        return design
+
+    times, dated = covariates.time.values, covariates.time.kind == "date"
+    if not np.ptp(times):
+        raise InputError("The time is the same in every row.")
+    periods = [period] if period else calendar_periods(times) if dated and period is None else []
+    design = design.plus([curve(times, curve_terms(rows)), *(harmonics(times, length) for length in periods)])
+    found = find_periods(values, times, design) if period is None else []
+    lengths = ["a year" if length == YEAR else f"{length:.4g}" + " day(s)" * dated for length in periods + found]
+    seasons = f"and the season of period {', '.join(lengths)}" if lengths else "but no season"
+    ledger.steps.append(f"Sorted the rows by time, and removed a smooth trend {seasons}.")
+    return design.plus([harmonics(times, length) for length in found])
+
+
+def column_design(name: str, column: Column, terms: int) -> Design:
+    """A mean for each level of a category or a short scale; a smooth curve for anything else."""
+    if column.kind in ("label", "ordered"):
+        return Design(factors=[codes_of(column.values)])
+    levels = distinct(column.values)
+    coded = has_code_name(name) and (levels == np.rint(levels)).all()
+    if len(levels) <= min(np.inf if coded else ORDINAL_LEVELS, len(column.values) / 3):
+        return Design(factors=[codes_of(column.values)])
+    return Design(curves=[curve(column.values, terms)])

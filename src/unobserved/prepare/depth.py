@@ -1,0 +1,50 @@
+"""Sequencing depth: the factor by which all the counts of a row rise and fall together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from unobserved.arrays import Floats
+from unobserved.prepare.variables import take_columns
+
+_FEWEST_COLUMNS = 20
+
+
+@dataclass(frozen=True)
+class Depth:
+    logs: Floats  # one for each row
+    removable: bool  # known well enough to be regressed out
+
+
+def estimate_depth(counts: Floats, unused: pd.DataFrame, totals: Floats | None) -> Depth | None:
+    """From the analysed counts and any others in the table, or from the reader's `totals`. None if rows are alike."""
+    if totals is not None:
+        return Depth(np.log1p(np.maximum(totals, 0)), removable=True)
+    others = unused.select_dtypes("number").to_numpy(float)
+    others = take_columns(others, ((others >= 0) & (others == np.rint(others))).all(axis=0))
+    everything = np.hstack([counts, others]) if others.shape[1] >= _FEWEST_COLUMNS else counts
+    logs = _log_depth(everything)
+    rows, columns = everything.shape
+    if _typical_correlation(np.log1p(counts), logs) < 1.5 / np.sqrt(columns):
+        return None  # each column is part of the estimate, which explains this much
+    # An estimate from few columns ties them together by about 1 / columns. That must be lost in the sampling noise.
+    return Depth(logs, removable=bool(columns >= max(_FEWEST_COLUMNS, np.sqrt(rows))))
+
+
+def _log_depth(counts: Floats) -> Floats:
+    """The median ratio to the columns' typical values, which a few columns cannot sway; for sparse counts, the total."""
+    full = (counts > 0).all(axis=0)
+    if full.sum() >= min(_FEWEST_COLUMNS, 0.8 * len(full)):
+        logs = np.log(take_columns(counts, full))
+        return np.median(logs - logs.mean(axis=0), axis=1)
+    typical = np.nan_to_num(np.nansum(counts, axis=0) / np.maximum((~np.isnan(counts)).sum(axis=0), 1))
+    weights = 1 / np.maximum(typical, max(np.quantile(typical, 0.9), 1e-9))  # so that no few columns make the total
+    expected = np.maximum(~np.isnan(counts) @ (weights * typical), 1e-9)
+    return np.log((np.nan_to_num(counts) @ weights + weights.mean()) / expected)
+
+
+def _typical_correlation(values: Floats, depth: Floats) -> float:
+    values, depth = np.nan_to_num(values - np.nanmean(values, axis=0)), depth - depth.mean()
+    sizes = np.linalg.norm(values, axis=0) * np.linalg.norm(depth)
+    return float(np.median(depth @ values / np.maximum(sizes, 1e-12)))

@@ -1,0 +1,128 @@
+"""What the user knows about the graph before looking at the data."""
+
+import tomllib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from graphlib import CycleError, TopologicalSorter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unobserved.errors import InputError
+from unobserved.methods.controls import Constraints
+from unobserved.prepare.options import as_list, unknown
+from unobserved.read import is_path
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """Prior knowledge that every method obeys. None of it rules out a hidden common cause.
+
+    Parameters
+    ----------
+    tiers : sequence of sequences of str
+        Earliest first. No arrow points from a later tier to an earlier one. Variables in no tier are free.
+    required : sequence of (cause, effect)
+        Arrows that are in the graph. One that the data do not support is kept, and marked as disputed.
+    forbidden : sequence of (cause, effect)
+        Directions that are ruled out. The reverse arrow remains possible.
+    forbidden_links : sequence of (str, str)
+        Pairs that have no edge either way.
+
+    Raises
+    ------
+    InputError
+        If the statements contradict each other.
+    """
+
+    tiers: Sequence[Sequence[str]] = ()
+    required: Sequence[Sequence[str]] = ()
+    forbidden: Sequence[Sequence[str]] = ()
+    forbidden_links: Sequence[Sequence[str]] = ()
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            entries = tuple(tuple(map(str, as_list(entry))) for entry in as_list(getattr(self, field.name)))
+            object.__setattr__(self, field.name, entries)
+            for entry in entries if field.name != "tiers" else ():
+                if len(entry) != 2 or entry[0] == entry[1]:
+                    raise InputError(
+                        f'{field.name} is a list of pairs of different names, such as [["a", "b"]], not {list(entry)}.'
+                    )
+        self._refuse_contradictions()
+
+    @classmethod
+    def from_toml(cls, path: str | PathLike[str]) -> "Knowledge":
+        """Read a file whose keys are the parameters of this class."""
+        try:
+            entries = tomllib.loads(Path(path).read_text("utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot read the knowledge in {path}: {getattr(error, 'strerror', error)}") from None
+        return as_knowledge(entries)
+
+    def _refuse_contradictions(self) -> None:
+        tier_of: dict[str, int] = {}
+        for number, tier in enumerate(self.tiers):
+            for name in tier:
+                if tier_of.setdefault(name, number) != number:
+                    raise InputError(f"The knowledge puts {name!r} in tiers {tier_of[name] + 1} and {number + 1}.")
+        forbidden = {*self.forbidden, *self.forbidden_links, *(pair[::-1] for pair in self.forbidden_links)}
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for cause, effect in self.required:
+            if (cause, effect) in forbidden:
+                raise InputError(f"The knowledge both requires and forbids {cause} -> {effect}.")
+            order.add(effect, cause)
+        try:
+            earliest_first = list(order.static_order())
+        except CycleError as error:
+            raise InputError(f"The required edges form a cycle: {' -> '.join(error.args[1])}.") from None
+        latest_cause = {name: (tier_of.get(name, -1), name) for name in earliest_first}
+        for cause, effect in sorted(self.required, key=lambda pair: earliest_first.index(pair[0])):
+            number, source = latest_cause[effect] = max(latest_cause[effect], latest_cause[cause])
+            if number > tier_of.get(effect, number):
+                raise InputError(f"The required edges lead from {source!r} to {effect!r}, which is in an earlier tier.")
+
+    def constraints(self, names: Sequence[str], others: Collection[str] = ()) -> Constraints:
+        """As matrices over the variables `names`. The table's `others` columns may be mentioned, but not required."""
+        position = {name: column for column, name in enumerate(names)}
+        for entry in (*self.tiers, *self.required, *self.forbidden, *self.forbidden_links):
+            for name in entry:
+                if name not in position and name not in others:
+                    raise unknown("column for the knowledge's", name, [*names, *others])
+        for pair in self.required:
+            for name in set(pair) - position.keys():
+                raise InputError(f"The knowledge requires {' -> '.join(pair)}, but {name!r} is not a variable here.")
+
+        def matrix(pairs: Iterable[Sequence[str]]) -> np.ndarray:
+            flags = np.zeros((len(names), len(names)), bool)
+            for first, second in pairs:
+                if first in position and second in position:
+                    flags[position[first], position[second]] = True
+            return flags
+
+        tiers = np.full(len(names), np.nan)
+        for number, tier in enumerate(self.tiers):
+            tiers[[position[name] for name in tier if name in position]] = number
+        required, forbidden = matrix(self.required), matrix(self.forbidden) | (tiers[:, None] > tiers)
+        unlinked = matrix(self.forbidden_links)
+        unlinked |= unlinked.T | (forbidden & forbidden.T)
+        return Constraints(forbidden, unlinked, required)
+
+    def describe(self) -> str:
+        counts = (f"{len(value)} {name.replace('_', ' ')}" for name, value in vars(self).items() if value)
+        return f"Obeyed the prior knowledge: {', '.join(counts) or 'none'}."
+
+
+def as_knowledge(source: Any) -> Knowledge:
+    if isinstance(source, Knowledge):
+        return source
+    if is_path(source):
+        return Knowledge.from_toml(source)
+    if not isinstance(source, Mapping):
+        raise InputError(f"knowledge is a Knowledge, a dictionary or a TOML file, not {type(source).__name__}.")
+    keys = [field.name for field in fields(Knowledge)]
+    for key in source.keys() - keys:
+        raise unknown("kind of knowledge called", str(key), keys)
+    return Knowledge(**source)

@@ -1,0 +1,104 @@
+"""The keywords that say how to read and prepare a table."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from unobserved.errors import InputError
+from unobserved.read import Format, is_path
+from unobserved.read.table import plain_name
+from unobserved.results.preparation import listing
+
+SCALES = ("auto", "raw", "log")
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `unobserved.inspect` for the meaning of each."""
+
+    group: Any = None
+    time: Any = None
+    period: float | None = None
+    adjust: Any = None
+    samples: Any = None
+    exclude: Any = None
+    keep: Any = None
+    numeric: Any = None
+    categorical: Any = None
+    scale: str = "auto"
+    knowledge: Any = None
+    transpose: bool | None = None
+    sheet: str | None = None
+    header: int | None = None
+    missing: Any = None
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.scale not in SCALES:
+            raise InputError(f"Unknown scale {self.scale!r}. Choose one of: {', '.join(SCALES)}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
+        if self.period is not None and (self.time is None or not 0 <= self.period < float("inf")):
+            raise InputError("A period needs a time column, and is a positive number, or 0 for no season.")
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
+        for name in keywords.keys() - OPTION_NAMES:
+            raise unknown("option", name, OPTION_NAMES)
+        return cls(**keywords)
+
+    @property
+    def format(self) -> Format:
+        return Format(self.sheet, self.header, self.encoding)
+
+
+OPTION_NAMES = frozenset(field.name for field in fields(Options))
+
+
+def unknown(what: str, name: str, known: Collection[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest of them."""
+    folded = {other.casefold(): other for other in known}
+    close = get_close_matches(name.casefold(), folded, n=1)
+    hint = f"Did you mean {folded[close[0]]!r}?" if close else f"There are: {listing(list(known), 20) or 'none'}."
+    return InputError(f"There is no {what} {name!r}. {hint}")
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not is_path(value) else [value]
+
+
+def names_in(value: Any, known: Collection[str], encoding: str = "utf-8") -> list[str]:
+    """The names in a name, a list, "a,b", or a file with one name a line. They need not all be `known`."""
+    names = []
+    for item in as_list(value):
+        if not is_path(item) or (isinstance(item, str) and item in known):
+            names.append(str(item))
+        elif is_file(item):
+            from unobserved.read.text import read_names
+
+            names += read_names(Path(item), encoding)
+        elif not isinstance(item, str):
+            raise InputError(f"Cannot read {item}: there is no such file.")
+        else:
+            names += [plain_name(name) for name in item.split(",") if name.strip()]
+    return names
+
+
+def columns_in(value: Any, known: Collection[str], encoding: str = "utf-8") -> list[str]:
+    """The same, where each name must be a column."""
+    names = names_in(value, known, encoding)
+    for name in names:
+        if name not in known:
+            raise unknown("column", name, known)
+    return names
+
+
+def is_file(item: Any) -> bool:
+    return is_path(item) and os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a long list of names)

@@ -1,0 +1,166 @@
+"""Which columns are variables, which are adjustments, and which are left out."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from unobserved.arrays import Floats, Ints
+from unobserved.prepare.cells import Column, Style, interpret, missing_numbers
+from unobserved.prepare.dates import AmbiguousDates
+from unobserved.prepare.ledger import Ledger
+from unobserved.prepare.variables import Variables, distinct
+from unobserved.results.preparation import listing
+
+COUNTER, DATES = "row counter", "dates (--time removes trend and season)"
+_IDENTIFIER = "identifier or free text"
+_ROWS_A_LEVEL = 3  # with fewer, adjusting for a category would use up the data
+_MOST_LEVELS = 300
+# A name never decides alone: these apply to whole numbers, and only together with the pattern of the values.
+_ID_WORDS = {"id", "index", "key", "barcode", "uid", "zip", "zipcode", "postcode"}
+_CODE_WORDS = {"code", "type", "category", "class", "batch", "plate", "lane", "site", "station", "region", "country"}
+_CODE_WORDS |= {"origin", "subject", "participant", "patient", "donor", "group", "cluster", "ethnicity", "race"}
+_COUNTING_WORDS = {"n", "num", "count", "per", "age", "size", "total"}
+_CLOCK_NAMES = {"t", "time", "timestamp", "date", "datetime", "day", "days", "year", "frame", "seconds"}
+
+
+@dataclass
+class Sorted:
+    variables: Variables
+    categories: dict[str, Column] = field(default_factory=dict)  # to be adjusted for
+
+
+def sort_columns(
+    frame: pd.DataFrame,
+    style: Style,
+    groups: Ints | None,
+    numeric: Collection[str],
+    categorical: Collection[str],
+    ledger: Ledger,
+) -> Sorted:
+    """Give each column of `frame` its role. Those in `numeric` and `categorical` have theirs already."""
+    names = frame.columns.tolist()
+    dtypes = frame.dtypes.tolist()
+    plain = {dtype for dtype in set(dtypes) if dtype.kind in "fiub"}
+    categories: dict[str, Column] = {}
+    parsed: dict[str, Column] = {}
+    if len(plain) == len(set(dtypes)) and not categorical:
+        values = _matrix(frame, style)
+    else:
+        numbers = [
+            name for name, dtype in zip(names, dtypes, strict=True) if dtype in plain and name not in categorical
+        ]
+        for name in sorted(set(names) - set(numbers), key=frame.columns.get_loc):
+            _sort_text(name, frame[name], style, name in numeric, name in categorical, parsed, categories, ledger)
+        block = dict(zip(numbers, _matrix(frame[numbers], style).T, strict=True))
+        block |= {name: column.values for name, column in parsed.items()}
+        names = [name for name in names if name in block]
+        values = np.array([block[name] for name in names]).reshape(len(names), len(frame)).T
+        note_parsing(parsed, ledger)
+
+    variables = Variables.of(names, values)
+    with np.errstate(invalid="ignore"):  # infinite values are refused later, by row and column
+        reasons = _not_measurements(variables, groups, {*numeric, *(n for n, c in parsed.items() if c.levels)})
+    for position in [position for position, reason in reasons.items() if reason == "codes"]:
+        name = names[position]
+        column = interpret(name, pd.Series(values[:, position]), style, labels=True)
+        reasons[position] = _IDENTIFIER
+        if _can_adjust(column):
+            categories[name] = column
+    variables.drop(reasons, ledger)
+    for name in categories:
+        ledger.left_out.pop(name, None)
+    return Sorted(variables, categories)
+
+
+def _matrix(frame: pd.DataFrame, style: Style) -> Floats:
+    values = np.asfortranarray(frame.to_numpy(float))
+    marks = missing_numbers(style)
+    return np.asfortranarray(np.where(np.isin(values, marks), np.nan, values)) if marks else values
+
+
+def _sort_text(
+    name: str,
+    series: pd.Series,
+    style: Style,
+    numeric: bool,
+    categorical: bool,
+    parsed: dict[str, Column],
+    categories: dict[str, Column],
+    ledger: Ledger,
+) -> None:
+    if not (numeric or categorical) and words(name)[-1] in _ID_WORDS and series.dtype.kind == "O":
+        categorical = not pd.to_numeric(series.iloc[:100].astype(str), errors="coerce").mod(1).gt(0).any()
+    if numeric and isinstance(series.dtype, pd.CategoricalDtype) and not series.dtype.ordered:
+        series = series.astype(object)
+    try:
+        column = interpret(name, series, style, labels=categorical)
+    except AmbiguousDates:
+        ledger.left_out[name] = DATES
+        return
+    if column.kind == "date" and not numeric:
+        ledger.left_out[name] = DATES
+    elif column.kind != "label" or len(column.levels) <= 2:
+        parsed[name] = column
+    elif _can_adjust(column):
+        categories[name] = column
+    else:
+        ledger.left_out[name] = _IDENTIFIER
+
+
+def _can_adjust(column: Column) -> bool:
+    return len(column.levels) <= min(len(column.values) / _ROWS_A_LEVEL, _MOST_LEVELS)
+
+
+def note_parsing(parsed: dict[str, Column], ledger: Ledger) -> None:
+    coded = [f"{name} ({' < '.join(column.levels)})" for name, column in parsed.items() if len(column.levels) > 1]
+    if coded:
+        ledger.steps.append(f"Coded as 0, 1...: {listing(coded)}.")
+    censored = [f"{name} {column.censored:,}" for name, column in parsed.items() if column.censored]
+    if censored:
+        ledger.steps.append(f"Read '<x' as half of x, and '>x' as x: {listing(censored)}.")
+
+
+def words(name: str) -> list[str]:
+    """The words of names such as customer_id, CustomerID and "Site code"."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+
+
+def has_id_name(name: str) -> bool:
+    parts = words(name)
+    return parts[-1] in _ID_WORDS - {"index"} or parts == ["index"] or parts[0] in ("id", "unnamed")
+
+
+def has_code_name(name: str) -> bool:
+    parts = words(name)
+    return has_id_name(name) or (parts[-1] in _CODE_WORDS and _COUNTING_WORDS.isdisjoint(parts))
+
+
+def _not_measurements(variables: Variables, groups: Ints | None, settled: Collection[str]) -> dict[int, str]:
+    """The numeric columns that count rows, tell the time or stand for labels."""
+    reasons = {}
+    names, values = variables.names, variables.values
+    inside = np.diff(groups) == 0 if groups is not None else slice(None)
+    clocks = [position for position, name in enumerate(names) if name.lower() in _CLOCK_NAMES]
+    for position in {*np.flatnonzero(variables.whole).tolist(), *clocks}:
+        name, column, whole = names[position], values[:, position], variables.whole[position]
+        if name in settled:
+            continue
+        steps = np.diff(column)[inside]
+        if whole and len(steps) and abs(steps[0]) == 1 and (steps == steps[0]).all():
+            reasons[position] = COUNTER
+        elif position in clocks and (_keeps_time(steps) or (whole and name.lower() in ("date", "timestamp"))):
+            reasons[position] = DATES
+        elif whole and has_code_name(name):
+            levels = len(distinct(column))
+            if levels > 2 and (has_id_name(name) or levels <= len(column) / _ROWS_A_LEVEL):
+                reasons[position] = "codes"
+    return reasons
+
+
+def _keeps_time(steps: Floats) -> bool:
+    """Rising by regular steps, which a measurement that the table was merely sorted by does not."""
+    rises = np.round(steps[steps > 0] / max(steps.max(initial=0), 1e-300), 6)
+    return bool((steps >= 0).all()) and len(distinct(rises)) < len(rises) / 2

@@ -1,0 +1,110 @@
+"""Logarithms for counts and heavily skewed abundances.
+
+Everything else keeps its shape, because the methods read directions from skew and tails.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from unobserved.arrays import Flags, Floats
+from unobserved.errors import InputError
+from unobserved.prepare.variables import Variables, distinct, take_columns
+
+_HEAVY_SKEW = 2.5  # an exponential distribution has 2
+_FEWEST_COUNTS = 5
+_PROBED_ROWS, _PROBED_COLUMNS = 5000, 50
+
+
+@dataclass(frozen=True)
+class Scale:
+    logged: Flags
+    counts: bool = False  # the table is one of counts, which share a unit
+
+
+def choose_scale(variables: Variables, standard: Floats, scale: str) -> Scale:
+    values, positive = variables.values, variables.lowest >= 0
+    if scale == "log" and not positive.all():
+        name = variables.names[int(np.argmin(positive))]
+        raise InputError(f"The log scale needs values of 0 or more, but column {name!r} has negative ones.")
+    if scale != "auto" or not positive.any():
+        return Scale(positive & (scale == "log"))
+    skews = np.zeros(len(positive))
+    for column in np.flatnonzero(positive):
+        z = np.nan_to_num(standard[:, column]) if variables.gaps[column] else standard[:, column]
+        skews[column] = (z * z) @ z / (len(z) - variables.gaps[column])
+
+    counted = positive & variables.whole
+    if _is_count_table(values, counted, skews):
+        return Scale(counted, counts=True)
+    heavy = skews > _HEAVY_SKEW
+    heavy[heavy] = [_spans_magnitudes(values[:, column]) for column in np.flatnonzero(heavy)]
+    if not heavy.any() or _adds_up(values, heavy, skews):
+        return Scale(np.zeros_like(heavy))
+    if heavy.mean() >= 1 / 3:  # a table of abundances stays on one scale
+        heavy[skews > 0.5] = [len(distinct(values[:, column])) > 2 for column in np.flatnonzero(skews > 0.5)]
+    return Scale(heavy)
+
+
+def _is_count_table(values: Floats, counted: Flags, skews: Floats) -> bool:
+    """Nearly all whole numbers from 0 up, skewed and, unlike ratings, unbounded and as scattered as Poisson counts."""
+    if counted.sum() < max(_FEWEST_COUNTS, 0.8 * len(counted)) or np.median(skews[counted]) < 0.5:
+        return False
+    counts = take_columns(values, counted)
+    scattered = np.median(np.nanvar(counts, axis=0) / np.nanmean(counts, axis=0)) > 0.9
+    unbounded = np.mean(np.nanmax(counts, axis=0) > 10) > 0.1 or len(distinct(np.nanmax(counts, axis=0))) > 5
+    return bool(scattered and unbounded) and (counted.sum() > _PROBED_COLUMNS or not _adds_up(values, counted, skews))
+
+
+def _spans_magnitudes(values: Floats) -> bool:
+    """Whether the skew is in the bulk of the values, and not the work of outliers or of an on-off switch."""
+    positive = values[values > 0]
+    if len(distinct(positive)) < 8:
+        return False
+    median, high, higher = np.quantile(positive, [0.5, 0.95, 0.99])
+    return bool(high > 3 * median and higher > 1.35 * high)
+
+
+def logarithms(values: Floats, counts: bool) -> Floats:
+    """Zeros are met by adding 1 to counts, and otherwise a small quantile, which is in the column's own unit."""
+    if counts:
+        return np.log1p(values)
+    shifts = [
+        np.quantile(column[column > 0], 0.05) if (column == 0).any() and (column > 0).any() else 0
+        for column in values.T
+    ]
+    return np.log(values + shifts)
+
+
+def _adds_up(values: Floats, columns: Flags, skews: Floats) -> bool:
+    """Whether effects add on the measured scale: related columns then scatter more evenly than their logarithms do."""
+    chosen = np.argsort(-(skews + 1e6 * columns))[: min(_PROBED_COLUMNS, (skews > 0).sum())]
+    probed = take_columns(values[:: max(1, len(values) // _PROBED_ROWS)], chosen)
+    ranks = _ranks(probed)
+    strengths = np.abs(ranks.T @ ranks / len(ranks) - np.eye(len(chosen)))
+    pairs = [
+        [first, second]
+        for first, second in enumerate(strengths.argmax(axis=1))
+        if columns[chosen[first]] and strengths[first, second] > 4 / np.sqrt(len(ranks))
+    ]
+    raw, log = (sum(_unevenness(scale[:, pair]) for pair in pairs) for scale in (probed, logarithms(probed, False)))
+    return raw < log
+
+
+def _unevenness(pair: Floats) -> float:
+    """How much the size of the residuals follows the predictor, in the direction in which it does so least."""
+    pair = pair[~np.isnan(pair).any(axis=1)]
+    pair = pair - pair.mean(axis=0)
+    scores = []
+    for x, y in (pair.T, pair.T[::-1]):
+        residuals = y - x * (x @ y) / (x @ x or 1)
+        ranks = _ranks(np.column_stack([x, residuals, np.abs(residuals - np.median(residuals))]))
+        scores.append(np.abs(ranks[:, 0] @ ranks[:, 1:]).sum() / len(x))
+    return min(scores)
+
+
+def _ranks(values: Floats) -> Floats:
+    ranks = pd.DataFrame(values).rank().to_numpy()
+    ranks = np.nan_to_num(ranks - np.nanmean(ranks, axis=0))
+    return ranks / np.maximum(ranks.std(axis=0), 1e-12)

@@ -1,0 +1,74 @@
+"""The cycles that columns share."""
+
+import numpy as np
+
+from unobserved.arrays import Floats
+from unobserved.prepare.regression import Design, regress_out
+
+YEAR = 365.2425
+_HARMONICS = 3
+_MOST_FOUND = 4
+_FALSE_ALARMS = 0.002  # the share of tables without a season in which one is found
+_GRID_CELLS = 1 << 19
+_PADDING = 4
+_NEIGHBOURS = 10 * _PADDING  # frequencies on each side that give the background of a peak
+
+
+def harmonics(times: Floats, period: float) -> Floats:
+    orders = np.arange(1, np.clip(len(times) // 20, 1, _HARMONICS) + 1)
+    angles = np.outer((times - times.min()) * (2 * np.pi / period), orders)
+    return np.hstack([np.sin(angles), np.cos(angles)])
+
+
+def calendar_periods(days: Floats) -> list[float]:
+    """The year and the day, where the dates cover them and are close enough together to show them."""
+    steps = np.diff(np.unique(days))
+    return [period for period in (YEAR, 1.0) if np.ptp(days) > 0.75 * period and np.median(steps) < 0.4 * period]
+
+
+def find_periods(values: Floats, times: Floats, design: Design) -> list[float]:
+    """The periods of the sharp peaks that remain in the columns' pooled spectrum once `design` is taken out."""
+    periods: list[float] = []
+    while len(periods) < min(_MOST_FOUND, len(times) // 30) and len(np.unique(times)) >= 12:
+        residuals = np.nan_to_num(regress_out(values, design)[0])
+        residuals /= np.maximum(residuals.std(axis=0), 1e-9)
+        peak = _sharpest_peak(residuals, times)
+        if peak is None:
+            break
+        periods.append(1 / _refined(peak, residuals, times, design))
+        design = design.plus([harmonics(times, periods[-1])])
+    return periods
+
+
+def _sharpest_peak(residuals: Floats, times: Floats) -> float | None:
+    from scipy.ndimage import median_filter
+
+    span = np.ptp(times)
+    step = max(float(np.median(np.diff(np.unique(times)))), span / _GRID_CELLS)
+    cells = np.rint((times - times.min()) / step).astype(np.int64)
+    size = _PADDING * (cells.max() + 1)
+    power = sum(np.abs(np.fft.rfft(np.bincount(cells, column), size)) ** 2 for column in residuals.T)
+    frequencies = np.fft.rfftfreq(size, step)
+    # Drifting series have a sloping spectrum, so a peak has to stand above the higher of its two sides.
+    sides = [median_filter(power, _NEIGHBOURS + 1, origin=shift * _NEIGHBOURS // 2, mode="mirror") for shift in (-1, 1)]
+    heights = np.cbrt(power / np.maximum(np.maximum(*sides), 1e-300))  # cube roots of such sums are close to normal
+    centre = np.median(heights)
+    scatter = max(1.4826 * np.median(np.abs(heights - centre)), 1 / np.sqrt(9 * residuals.shape[1]))
+    clear = heights > centre + scatter * np.sqrt(2 * np.log(len(power) / _FALSE_ALARMS))
+    clear &= frequencies * span > 1.3  # anything slower is trend
+    return float(frequencies[np.argmax(power * clear)]) if clear.any() else None
+
+
+def _refined(frequency: float, residuals: Floats, times: Floats, design: Design) -> float:
+    """The frequency near the given one that explains most, by ever finer grids."""
+    reach = 0.6 / np.ptp(times)
+    for _ in range(5):
+        trials = frequency + reach * np.linspace(-1, 1, 7)
+        angles = np.outer(2 * np.pi * (times - times.min()), trials)
+        waves = regress_out(np.hstack([np.sin(angles), np.cos(angles)]), design)[0]
+        gains = []
+        for pair in (waves[:, trial :: len(trials)] for trial in range(len(trials))):
+            overlap = pair.T @ residuals
+            gains.append(np.sum(overlap * (np.linalg.pinv(pair.T @ pair, 1e-8) @ overlap)))
+        frequency, reach = trials[np.argmax(gains)], reach / 3
+    return frequency

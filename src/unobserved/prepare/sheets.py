@@ -1,0 +1,133 @@
+"""Columns from outside the table: sample sheets, and the values given for a group, a time or an adjustment."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unobserved.errors import InputError
+from unobserved.prepare.ledger import Ledger
+from unobserved.prepare.options import columns_in, is_file
+from unobserved.read import Format, is_path, read_table
+from unobserved.read.tokens import fold, is_number
+
+_KEYS = 10  # an ID is looked for among this many columns of each side
+
+
+@dataclass
+class Sources:
+    """The table and everything joined to it, row for row."""
+
+    frame: pd.DataFrame
+    encoding: str
+    ledger: Ledger
+    extra: dict[str, pd.Series]
+    keys: set[str]  # columns of the table that a sheet was joined by
+
+    def __getitem__(self, name: str) -> pd.Series:
+        return self.frame[name] if name in self.frame.columns else self.extra[name]
+
+    def add_sheet(self, source: Any, role: str) -> list[str]:
+        """Join a file, a frame or an array to the rows, and return the names of its columns."""
+        label = Path(source).name if is_path(source) else f"the values given for {role}"
+        if is_path(source) or hasattr(source, "columns") or isinstance(source, dict):
+            sheet = read_table(source, Format(encoding=self.encoding)).frame
+        elif isinstance(source, pd.Series):
+            sheet = source.to_frame(role if source.name is None else str(source.name))
+        elif np.ndim(source) in (1, 2):
+            sheet = pd.DataFrame(source if np.ndim(source) == 2 else pd.Series(source).array)
+            names = [role] if sheet.shape[1] == 1 else [f"{role} {column + 1}" for column in range(sheet.shape[1])]
+            sheet = self._by_position(sheet.set_axis(names, axis=1), label)
+        else:
+            raise InputError(f"{role} takes column names, a file, or one value for each row, not {source!r:.60}.")
+        added = []
+        for name, series in self._aligned(sheet, label).items():
+            if name in self.frame.columns and role != "samples" and not series.equals(self.frame[name]):
+                name = f"{name} ({role})"
+            self.extra[name] = series
+            added.append(name)
+        return added
+
+    def resolve(self, value: Any, role: str) -> list[str]:
+        """The columns meant by names, files or values."""
+        if value is None:
+            return []
+        known = {*self.frame.columns, *self.extra, *filter(None, self.frame.index.names)}
+        listed = isinstance(value, list | tuple | set | pd.Index) and (
+            len(value) != len(self.frame) or all(str(item) in known for item in value)
+        )
+        if listed and len(value) > _KEYS and not any(is_path(item) and str(item) in known for item in value):
+            listed = False  # values, but too few or too many
+        names = []
+        for item in value if listed else [value]:
+            if isinstance(item, str | int) and (str(item) in known or not is_file(item)):
+                names += columns_in(str(item), known)
+            else:
+                names += self.add_sheet(item, role)
+        for level in set(names) & set(self.frame.index.names):
+            self.extra[level] = self.frame.index.get_level_values(level).to_series(self.frame.index)
+        return list(dict.fromkeys(names))
+
+    def _aligned(self, sheet: pd.DataFrame, label: str) -> pd.DataFrame:
+        frame = self.frame
+        ours, theirs = _keys(frame, sheet.columns), _keys(sheet, frame.columns)
+        matches = {
+            (mine, other): pd.Index(ids).get_indexer(own)
+            for other, ids in theirs.items()
+            if ids.is_unique
+            for mine, own in ours.items()
+            if mine == other or not is_number(ids.iloc[0])
+        }
+        best = max(matches, key=lambda pair: ((matches[pair] >= 0).sum(), pair[0] == pair[1]), default=None)
+        if best is not None and (matches[best] >= 0).mean() > 0.5:
+            rows, (mine, other) = matches[best], best
+            absent = f"; {(rows < 0).sum():,} row(s) are not in it" if (rows < 0).any() else ""
+            self.ledger.steps.append(f"Joined {label} by {mine or other or 'row name'}{absent}.")
+            self.keys.add(mine)
+            sheet = sheet.drop(columns=other) if other and sheet.shape[1] > 1 else sheet
+            return sheet.reset_index(drop=True).reindex(rows).set_axis(frame.index)
+        if sheet.index.equals(frame.index) and not (_names_rows(ours) and _names_rows(theirs) and sheet.shape[1] > 1):
+            return sheet
+        if sheet.index.is_unique and frame.index.isin(sheet.index).all() and not isinstance(frame.index, pd.RangeIndex):
+            return sheet.loc[frame.index]
+        if len(sheet) == len(frame) and sheet.index.is_unique and not theirs and sheet.index.isin(frame.index).all():
+            return sheet.loc[frame.index]
+        if (own := _names_rows(ours)) and (foreign := _names_rows(theirs)):
+            raise InputError(
+                f"Cannot join {label}: its IDs, such as {foreign!r}, do not match the table's, such as {own!r}, "
+                "or are repeated. If the samples are the table's columns, give --transpose."
+            )
+        return self._by_position(sheet, label)
+
+    def _by_position(self, sheet: pd.DataFrame, label: str) -> pd.DataFrame:
+        if len(sheet) != len(self.frame):
+            raise InputError(
+                f"Cannot join {label}: {len(sheet):,} rows against the table's {len(self.frame):,}, and no ID in common."
+            )
+        return sheet.set_axis(self.frame.index)
+
+
+def _keys(frame: pd.DataFrame, shared: pd.Index) -> dict[str, pd.Series]:
+    """The columns that could be IDs, spelt so that A-1, a.1 and A_1 match. Row names go under the empty name."""
+    names = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OM" or name in shared][:_KEYS]
+    keys = {name: frame[name] for name in names}
+    if frame.index.dtype.kind in "OM":
+        keys[""] = frame.index.to_series()
+    spelt = {name: pd.Series(list(map(_spelling, cells))) for name, cells in keys.items() if len(cells)}
+    return {name: cells for name, cells in spelt.items() if name in shared or not name or not is_number(cells.iloc[0])}
+
+
+def _spelling(cell: object) -> str:
+    token = fold(cell).removesuffix(" 00:00:00").removesuffix(".0")
+    return (
+        token.lstrip("0") or "0" if token.isdecimal() else token if is_number(token) else re.sub(r"[\W_]+", "_", token)
+    )
+
+
+def _names_rows(keys: dict[str, pd.Series]) -> str | None:
+    """An example of the IDs, if some column gives nearly every row its own."""
+    named = (cells for cells in keys.values() if cells.nunique() > 0.8 * len(cells))
+    return next((cells.iloc[0] for cells in named if not re.match(r"\d{1,4}_\d{1,2}_\d", cells.iloc[0])), None)

@@ -1,0 +1,115 @@
+"""Tables with one variable a row, as expression matrices have."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from unobserved.errors import InputError
+from unobserved.prepare.roles import has_id_name, words
+from unobserved.read import Table
+from unobserved.read.table import named, numbered, plain_name
+from unobserved.read.tokens import GAPS, fold, is_number
+from unobserved.results.preparation import listing
+
+_FEATURES = re.compile(r"genes?(id)?|symbol|ens[a-z]*[gt]|ensembl|probe(set)?|transcript|feature|otu|asv|taxon")
+_SAMPLES = re.compile(r"s|samples?|cells?|subjects?|sub|patients?|donor|gsm|[sed]rr|tcga|rep|ctrl|control")
+_PROBED = 300
+
+
+def transpose(table: Table, keep: Collection[str], exclude: Collection[str]) -> Table:
+    """Rows become columns. They are named by the column of labels that holds most of `keep`, else by the first."""
+    frame = table.frame
+    if table.groups is not None:  # groups by variables by rows
+        stacked = frame.to_numpy().reshape(table.groups[-1] + 1, -1, frame.shape[1]).swapaxes(1, 2)
+        values = stacked.reshape(-1, stacked.shape[2])
+        groups = np.arange(len(stacked)).repeat(stacked.shape[1])
+        return named(Table(pd.DataFrame(values), groups=groups), numbered(values.shape[1]))
+    labels = _row_labels(frame)
+    best = max(labels, key=lambda name: labels[name].astype(str).isin(keep).sum(), default=None)
+    dropped = [name for name in frame.columns if name in labels or name in exclude]
+    body = frame.drop(columns=dropped)
+    positional = body.columns.tolist() == numbered(body.shape[1])
+    values = body.to_numpy(float if all(dtype.kind in "fiub" for dtype in set(body.dtypes)) else object)
+    flipped = pd.DataFrame(values.T, index=None if positional else body.columns, copy=False)
+    unused = [name for name in dropped if name != best]
+    table = replace(table, frame=flipped, annotations=None, totals=None).noting(
+        "Transposed: each row of the input is a variable"
+        + (f". Not read as samples: {listing(unused)}." if unused else ".")
+    )
+    return named(table, numbered(len(frame)) if best is None else map(plain_name, labels[best].fillna("")))
+
+
+def refuse_if_transposed(table: Table, keep: Collection[str]) -> None:
+    frame = table.frame
+    text = {dtype for dtype in set(frame.dtypes.tolist()) if dtype.kind == "O"}
+    if table.annotations is not None or frame.shape[1] < 4 or not (text or frame.index.dtype.kind == "O"):
+        return
+    labels = _row_labels(frame.iloc[:, :10])
+    labels = {
+        name: cells for name, cells in labels.items() if cells.iloc[:_PROBED].nunique() > min(len(frame), _PROBED) * 0.8
+    }
+    if labels and (sign := _sign_of_transposition(frame, labels, keep)):
+        raise InputError(
+            f"The table seems to have one variable a row: {sign}. "
+            "If so, give --transpose. If its rows are the samples, give --no-transpose."
+        )
+
+
+def _sign_of_transposition(frame: pd.DataFrame, labels: dict[str, pd.Series], keep: Collection[str]) -> str | None:
+    if not frame.columns.intersection(list(keep)).empty:
+        return None
+    if keep and any(cells.isin(keep).any() for cells in labels.values()):
+        return "the names to keep are those of rows"
+    name, cells = next(iter(labels.items()))
+    numbers = frame.iloc[:: max(1, len(frame) // _PROBED), :_PROBED].select_dtypes("number")
+    row_stem, column_stem = _stem(cells.iloc[:_PROBED].astype(str)), _stem(numbers.columns)
+    heading = words(name or str(frame.index.name or ""))
+    if numbers.shape[1] < 3 or _SAMPLES.fullmatch(row_stem) or _FEATURES.fullmatch(column_stem):
+        return None
+    if _SAMPLES.fullmatch(column_stem) and (column_stem != "s" or not row_stem or row_stem == "g"):
+        return f"its columns are named like samples ({numbers.columns[0]})"
+    # Variables differ from each other in level far more than samples do.
+    values = numbers.to_numpy(float, na_value=np.nan)
+    values = values[(np.isfinite(values) & (values >= 0)).all(axis=1)]
+    logs = np.log1p(values)
+    if len(logs) < max(5, len(numbers) / 2) or not logs.var():
+        return None
+    by_row, by_column = logs.mean(axis=1).var() / logs.var(), logs.mean(axis=0).var() / logs.var()
+    features = _FEATURES.fullmatch(row_stem) or _FEATURES.fullmatch(heading[0])
+    if features and (by_row > by_column or column_stem):
+        return f"its rows are named like genes or taxa ({cells.iloc[0]})"
+    unnamed = not heading[0] and not row_stem
+    if (
+        by_row > 0.5
+        and by_row > 3 * by_column
+        and column_stem
+        and (unnamed or len(frame) > frame.shape[1] > 10 and not row_stem)
+    ):
+        return (
+            f"its named rows ({cells.iloc[0]}) differ in level, and its numbered columns ({numbers.columns[0]}) do not"
+        )
+    return None
+
+
+def _stem(names: Collection[str]) -> str:
+    """The letters that most of the names begin with, as in Sample_1, Sample_2... Empty if they share none."""
+    starts = Counter(match[0].casefold() for name in names if (match := re.match(r"[A-Za-z]+(?=[\W_]?\d)", name)))
+    stem, count = starts.most_common(1)[0] if starts else ("", 0)
+    return stem if count > 0.8 * len(names) else ""
+
+
+def _row_labels(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """The index, under the empty name, and the columns that describe the rows."""
+    labels = {} if isinstance(frame.index, pd.RangeIndex) else {"": frame.index.to_series().astype(str)}
+    for position, (name, dtype) in enumerate(frame.dtypes.items()):
+        if dtype.kind == "O":
+            tokens = [token for cell in frame[name].iloc[:_PROBED].dropna() if (token := fold(cell)) not in GAPS]
+            if 2 * sum(map(is_number, tokens)) < len(tokens):
+                labels[name] = frame[name]
+        if position < 2 and (has_id_name(name) or _FEATURES.fullmatch(words(name)[0])) and not re.search(r"\d", name):
+            labels[name] = frame[name]
+    return labels

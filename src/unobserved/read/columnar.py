@@ -1,0 +1,30 @@
+"""Parquet and Arrow."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from unobserved.read.limits import check_cells
+from unobserved.read.table import Format, Table, named
+
+
+def read_parquet(path: Path, _: Format) -> Table:
+    """One file, or a folder of partitions."""
+    from pyarrow import dataset
+
+    source = dataset.dataset(path, format="parquet", partitioning="hive")
+    check_cells(source.count_rows(), len(source.schema))
+    return from_arrow(source.to_table())
+
+
+def read_feather(path: Path, _: Format) -> Table:
+    from pyarrow import feather
+
+    return from_arrow(feather.read_table(path))
+
+
+def from_arrow(source: Any) -> Table:
+    """Anything that offers an Arrow stream, as Polars frames do."""
+    frame = pa.table(source).to_pandas(date_as_object=False)
+    return named(Table(frame), frame.columns)
