@@ -63,6 +63,10 @@ def test_independent_rows_count_in_full(as_sample):
         assert (found.effective_rows() == 193).all()
 
 
+def test_large_values_that_are_neighbours_by_chance_are_not_autocorrelation(as_sample):
+    assert correlate(as_sample(np.exp(1.5 * series(0, 500, 500, 0)))).plain
+
+
 def test_effective_rows_follow_bartlett(as_sample):
     values = np.column_stack([series(0, 20000, 2, 0.8), series(1, 20000, 1, 0)])
     found = correlate(as_sample(values))

@@ -26,7 +26,7 @@ def apply_rules(arrows: Flags, lines: Flags, shields: Flags | None = None) -> tu
     """
     arrows, lines = arrows.copy(), lines.copy()
     parents, children, beside, adjacent = (Sets(set) for _ in range(4))
-    open_ends = lines.any(axis=1)
+    open_ends = np.asarray(lines.any(axis=1))
     for tail, head in _pairs(arrows, open_ends):  # no rule looks at an arrow that touches no line
         parents[head].add(tail)
         children[tail].add(head)

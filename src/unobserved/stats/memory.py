@@ -14,6 +14,7 @@ from unobserved.arrays import Flags, Floats, Ints
 
 SCREENING_LAGS = np.array([1, 2])
 FALSE_ALARMS = 0.001  # the share of tables of independent rows that are taken for series
+_BREADTH = 2.8  # a sum over its root sum of squares; it takes at least 8 terms to get this high
 _NOISE = 2.0  # autocorrelations within this many standard errors of chance count as 0
 
 
@@ -86,16 +87,26 @@ def measure_memory(values: Floats, groups: Ints | None) -> Floats:
     """Each column's memory, of shape (columns, lags); no lags where the rows look independent."""
     group_count = 1 if groups is None else int(groups[-1]) + 1
     none = np.zeros((values.shape[1], 0))
-    suspects = lag_moments(values, groups, SCREENING_LAGS).significant(group_count)
+    suspects = _autocorrelated(values, groups, group_count)
     if not suspects.any():
         return none
     keys = [column for column in np.flatnonzero(suspects) if _is_sorted(values[:, column], groups)]
     if keys:
         # Sorting independent rows by one column makes all its relatives drift, yet loses no information.
         values = _without_keys(values, keys)
-        if lag_moments(values, groups, SCREENING_LAGS).significant(group_count).sum() <= 1:
+        if _autocorrelated(values, groups, group_count).sum() <= 1:
             return none
     return lag_moments(values, groups, lag_ladder(len(values))).memory(group_count)
+
+
+def _autocorrelated(values: Floats, groups: Ints | None, group_count: int) -> Flags:
+    """The significant columns, less those that owe it to a few large values which happen to be neighbours."""
+    screening = lag_moments(values, groups, SCREENING_LAGS)
+    suspects = screening.significant(group_count)
+    if suspects.any():
+        spreads = np.sqrt(lag_moments(values[:, suspects] ** 2, groups, SCREENING_LAGS).products)
+        suspects[suspects] = (np.abs(screening.products[:, suspects]) > _BREADTH * spreads).any(axis=0)
+    return suspects
 
 
 def _is_sorted(column: Floats, groups: Ints | None) -> bool:

@@ -8,7 +8,7 @@ from unobserved.arrays import Floats, Ints
 from unobserved.methods.edges import Edges
 from unobserved.methods.structure import Evidence, Latent
 
-_ASSUMPTION = "Direct effects are all about equally strong. RLCI cannot tell a hidden cause from a weak direct effect."
+_ASSUMPTION = "Direct links are all about equally strong. RLCI cannot tell a hidden cause from a weak direct effect."
 _RIVAL = "Weak direct effects between the children, which fit the data as well."
 _LARGEST_LOADING = 0.95
 
