@@ -60,7 +60,7 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
         explained = _explained(hidden[rows], design)
         # A column that explains more than the children can know is made from them, as a total score is.
         fits = (explained >= bar * reliability) & (1 - explained > 0.25 * (1 - reliability))
-        for number in np.flatnonzero(fits):
+        for number in np.flatnonzero(fits).tolist():
             best[nodes[number].name] = max(best.get(nodes[number].name, (0, "")), (explained[number], what))
     found = {name: what for name, (_, what) in best.items()}
 

@@ -40,7 +40,7 @@ def residuals(standard: Floats, gaps: Ints, design: Design) -> tuple[Floats, int
     remainder, spent = regress_out(standard, design)
     if len(standard) - spent < MIN_ROWS:
         raise InputError(
-            f"The groups, time and adjustments take {spent:,} terms, which leaves too little of {len(standard):,} rows. "
+            f"The groups, time and adjustments take {spent:,} terms, too many for {len(standard):,} rows. "
             "Is one of them an ID of the rows?"
         )
     standard, spreads = standardize(remainder, gaps)

@@ -27,7 +27,7 @@ class Covariates:
     def arrange(self, usable: Flags) -> Ints:
         """The usable rows, group by group in order of appearance, and by time within each."""
         rows = np.flatnonzero(usable & self.complete)
-        keys = [self.time.values[rows]] if self.time else []
+        keys: list[np.ndarray] = [self.time.values[rows]] if self.time else []
         if self.groups is not None:
             _, first, codes = np.unique(self.groups[rows], return_index=True, return_inverse=True)
             keys.append(first[codes])

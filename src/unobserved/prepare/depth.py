@@ -33,9 +33,9 @@ def estimate_depth(counts: Floats, unused: pd.DataFrame, totals: Floats | None) 
 
 
 def _log_depth(counts: Floats) -> Floats:
-    """The median ratio to the columns' typical values, which a few columns cannot sway; for sparse counts, the total."""
-    full = (counts > 0).all(axis=0)
-    if full.sum() >= min(_FEWEST_COLUMNS, 0.8 * len(full)):
+    """The median ratio to the columns' typical values, which a few cannot sway. For sparse counts, a total."""
+    full = np.flatnonzero((counts > 0).all(axis=0))
+    if len(full) >= min(_FEWEST_COLUMNS, 0.8 * counts.shape[1]):
         logs = np.log(take_columns(counts, full))
         return np.median(logs - logs.mean(axis=0), axis=1)
     typical = np.nan_to_num(np.nansum(counts, axis=0) / np.maximum((~np.isnan(counts)).sum(axis=0), 1))

@@ -53,7 +53,7 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
     variables = Variables.of(names, np.array([column.values for column in columns.values()]).T)
     variables.refuse_sentinels(index, columns_in(options.numeric, known))
     gaps = {name: int(count) for name, count in zip(names, variables.gaps, strict=True) if count}
-    complete = ~np.isnan(variables.values).any(axis=1)
+    complete = np.isnan(variables.values).sum(axis=1) == 0
     if gaps:
         ledger.steps.append(f"Dropped {(~complete).sum():,} incomplete row(s).")
     variables, covariates, rows = arrange(variables, covariates, complete)

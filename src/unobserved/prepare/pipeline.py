@@ -65,7 +65,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     numeric, categorical = (set(columns_in(names, known)) for names in (options.numeric, options.categorical))
     covariates = gather(sources, source.groups, options, categorical, style)
     chosen, unkept = _choose_columns(sources, options, numeric | categorical)
-    check_shape(*chosen.shape, method)
+    check_shape(len(chosen), chosen.shape[1], method)
     roles = sort_columns(chosen, style, covariates.groups, numeric, categorical, ledger)
     ignored = [name for name in ledger.left_out if name in known and ledger.left_out[name] != _NOT_KEPT]
     ignored += (
@@ -77,7 +77,9 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     variables = roles.variables
     _require_two(variables, ledger)
     variables.refuse_sentinels(frame.index, numeric)
-    filled = ~np.isnan(variables.values).all(axis=1) if variables.gaps.all() else np.ones(len(frame), bool)
+    filled = np.ones(len(frame), bool)
+    if variables.gaps.all():
+        filled[np.isnan(variables.values).all(axis=1)] = False
     if not filled.all():
         ledger.steps.append(f"Dropped {(~filled).sum():,} row(s) without any value.")
     variables, covariates, rows = arrange(variables, covariates, filled)
@@ -88,10 +90,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     work.drop_redundant()
 
     scale = _rescale(work, options.scale)
-    kinds = dict(zip(variables.names, variables.kinds(), strict=True))
-    kinds |= {
-        name: "count" for name, logged in zip(variables.names, scale.logged & variables.whole, strict=True) if logged
-    }
+    kinds = dict(zip(variables.names, variables.kinds(counts=scale.logged), strict=True))
     design = design_of(covariates, work.standard, options.period, bool(scale.logged.any()), ledger)
     depth = None
     if scale.counts:
@@ -110,7 +109,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
         work.drop_redundant(spent)
 
     names = tuple(variables.names)
-    constraints = knowledge and knowledge.constraints(names, known)
+    constraints = knowledge.constraints(names, known) if knowledge else None
     ledger.steps += [knowledge.describe()] if knowledge else []
     gaps = {names[column]: int(variables.gaps[column]) for column in np.flatnonzero(variables.gaps)}
     used = {name: kinds[name] for name in names} | ledger.roles
@@ -131,9 +130,8 @@ def _choose_columns(sources: Sources, options: Options, typed: set[str]) -> tupl
     if options.keep is None and options.exclude is None and not (ledger.roles or sources.extra):
         return frame, []
     known = {*frame.columns, *sources.extra}
-    excluded = names_in(options.exclude, known, options.encoding)
     # Before transposing, `exclude` may have named samples, which are rows now or gone.
-    excluded = known.intersection(excluded) if options.transpose else set(columns_in(excluded, known))
+    excluded = set((names_in if options.transpose else columns_in)(options.exclude, known, options.encoding))
     kept = None if options.keep is None else kept_columns(sources, options)
     chosen = []
     for name in dict.fromkeys([*frame.columns, *sources.extra]):

@@ -48,7 +48,7 @@ def _clearly_regular(standard: Floats) -> bool:
     """A quick look at a few more rows than there are columns: a relation would leave a pivot near 0."""
     from scipy.linalg.lapack import sgetrf
 
-    rows, columns = standard.shape
+    columns = standard.shape[1]
     few = np.array(standard[: columns + 32], np.float32, order="F")
     pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
     return bool((pivots > 0.05 * np.sqrt(np.arange(columns) / 4 + 1)).all())
@@ -58,7 +58,9 @@ def _duplicates(standard: Floats, prints: Floats, preference: list[tuple]) -> di
     """Equal up to units and sign. Such columns have the same projection on a random vector."""
     reasons = {}
     order = np.argsort(prints)
-    for run in np.split(order, np.flatnonzero(np.diff(prints[order]) > 1e-7) + 1):
+    edges = np.flatnonzero(np.diff(np.diff(prints[order]) < 1e-7, prepend=False, append=False))
+    for start, stop in edges.reshape(-1, 2):
+        run = order[start : stop + 1]
         kept, *rest = sorted(run.tolist(), key=preference.__getitem__)
         for other in rest:
             if any(np.allclose(standard[:, kept], sign * standard[:, other], 0, 1e-5, True) for sign in (1, -1)):
@@ -103,7 +105,7 @@ def _relations(block: Floats, preference: list[tuple]) -> list[tuple[int, Ints, 
             total = max(members, key=preference.__getitem__)
         else:
             total = (
-                alone[0] if alone else max(members, key=lambda part: (round(abs(vector[part]), 6), preference[part]))
+                alone[0] if alone else max(members, key=lambda part: (np.round(abs(vector[part]), 6), preference[part]))
             )
         found.append((int(total), members[members != total], bool(alone)))
         vectors = [other - vector * other[total] / vector[total] for other in vectors]

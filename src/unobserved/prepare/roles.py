@@ -162,5 +162,5 @@ def _not_measurements(variables: Variables, groups: Ints | None, settled: Collec
 
 def _keeps_time(steps: Floats) -> bool:
     """Rising by regular steps, which a measurement that the table was merely sorted by does not."""
-    rises = np.round(steps[steps > 0] / max(steps.max(initial=0), 1e-300), 6)
+    rises = (steps[steps > 0] / max(steps.max(initial=0), 1e-300)).round(6)
     return bool((steps >= 0).all()) and len(distinct(rises)) < len(rises) / 2

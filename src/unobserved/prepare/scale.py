@@ -13,6 +13,7 @@ from unobserved.errors import InputError
 from unobserved.prepare.variables import Variables, distinct, take_columns
 
 _HEAVY_SKEW = 2.5  # an exponential distribution has 2
+_EXTREME_SKEW = 4  # for a column among ordinary ones, whose links to them a logarithm would bend
 _FEWEST_COUNTS = 5
 _PROBED_ROWS, _PROBED_COLUMNS = 5000, 50
 
@@ -40,9 +41,11 @@ def choose_scale(variables: Variables, standard: Floats, scale: str) -> Scale:
         return Scale(counted, counts=True)
     heavy = skews > _HEAVY_SKEW
     heavy[heavy] = [_spans_magnitudes(values[:, column]) for column in np.flatnonzero(heavy)]
+    abundances = heavy.mean() >= 1 / 3
+    heavy &= abundances | (skews > _EXTREME_SKEW)
     if not heavy.any() or _adds_up(values, heavy, skews):
         return Scale(np.zeros_like(heavy))
-    if heavy.mean() >= 1 / 3:  # a table of abundances stays on one scale
+    if abundances:  # they stay on one scale
         heavy[skews > 0.5] = [len(distinct(values[:, column])) > 2 for column in np.flatnonzero(skews > 0.5)]
     return Scale(heavy)
 

@@ -105,7 +105,7 @@ class Sources:
     def _by_position(self, sheet: pd.DataFrame, label: str) -> pd.DataFrame:
         if len(sheet) != len(self.frame):
             raise InputError(
-                f"Cannot join {label}: {len(sheet):,} rows against the table's {len(self.frame):,}, and no ID in common."
+                f"Cannot join {label}: {len(sheet):,} rows for the table's {len(self.frame):,}, and no shared ID."
             )
         return sheet.set_axis(self.frame.index)
 

@@ -82,22 +82,15 @@ def _sign_of_transposition(frame: pd.DataFrame, labels: dict[str, pd.Series], ke
     features = _FEATURES.fullmatch(row_stem) or _FEATURES.fullmatch(heading[0])
     if features and (by_row > by_column or column_stem):
         return f"its rows are named like genes or taxa ({cells.iloc[0]})"
-    unnamed = not heading[0] and not row_stem
-    if (
-        by_row > 0.5
-        and by_row > 3 * by_column
-        and column_stem
-        and (unnamed or len(frame) > frame.shape[1] > 10 and not row_stem)
-    ):
-        return (
-            f"its named rows ({cells.iloc[0]}) differ in level, and its numbered columns ({numbers.columns[0]}) do not"
-        )
+    named_rows = not row_stem and (not heading[0] or len(frame) > frame.shape[1] > 10)
+    if named_rows and column_stem and by_row > max(0.5, 3 * by_column):
+        return f"named rows ({cells.iloc[0]}) differ in level, and numbered columns ({numbers.columns[0]}) do not"
     return None
 
 
 def _stem(names: Collection[str]) -> str:
     """The letters that most of the names begin with, as in Sample_1, Sample_2... Empty if they share none."""
-    starts = Counter(match[0].casefold() for name in names if (match := re.match(r"[A-Za-z]+(?=[\W_]?\d)", name)))
+    starts = Counter(match[0].casefold() for name in names if (match := re.match(r"[A-Za-z]+(?=[\W_]?\d)", str(name))))
     stem, count = starts.most_common(1)[0] if starts else ("", 0)
     return stem if count > 0.8 * len(names) else ""
 

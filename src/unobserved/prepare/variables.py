@@ -31,7 +31,7 @@ class Variables:
         if len(gappy):
             gaps = np.isnan(values).sum(axis=0)
             lowest = np.fmin.reduce(values, axis=0)
-        whole = ~(values[:16] > np.floor(values[:16])).any(axis=0)
+        whole = np.count_nonzero(values[:16] > np.floor(values[:16]), axis=0) == 0
         for column in np.flatnonzero(whole):
             whole[column] = not (values[:, column] > np.floor(values[:, column])).any()
         return cls(names, values, lowest, gaps, whole)
@@ -47,9 +47,9 @@ class Variables:
             self.lowest, self.gaps, self.whole = self.lowest[kept], self.gaps[kept], self.whole[kept]
         return kept
 
-    def kinds(self) -> list[str]:
-        kinds = ["continuous"] * len(self.names)
-        for column in np.flatnonzero(self.whole):
+    def kinds(self, counts: Flags | bool = False) -> list[str]:
+        kinds = np.where(self.whole & counts, "count", "continuous").tolist()
+        for column in np.flatnonzero(self.whole & np.logical_not(counts)):
             levels = len(distinct(self.values[:, column]))
             few = levels <= min(ORDINAL_LEVELS, len(self.values) / 3)
             kinds[column] = "binary" if levels == 2 else "ordinal" if few else "continuous"

@@ -80,8 +80,8 @@ def _numbers_as_names(row: Sequence[str], below: Sequence[Sequence[str]]) -> boo
     if len(cells) < 2 or not all(cell.isdecimal() for cell in cells):
         return all(_DATE.fullmatch(cell) for cell in cells) and len(cells) > 2
     steps = {int(second) - int(first) for first, second in pairwise(cells)}
-    whole_below = np.mean([cell.strip().isdecimal() for other in below[:10] for cell in other[1:_PROBED]] or [1])
-    return whole_below < 0.2 or (min(steps) > 0 and len(cells) > (2 if len(steps) == 1 else 6))
+    whole_below = [cell.strip().isdecimal() for other in below[:10] for cell in other[1:_PROBED]]
+    return sum(whole_below) < 0.2 * len(whole_below) or (min(steps) > 0 and len(cells) > (2 if len(steps) == 1 else 6))
 
 
 def finish(body: pd.DataFrame, layout: Layout) -> Table:
