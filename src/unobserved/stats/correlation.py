@@ -138,7 +138,7 @@ def correlate(
     """
     values = sample.values
     rows, columns = values.shape
-    counts = None
+    counts = np.empty((columns, columns), np.int32) if np.isnan(np.einsum("ij->", values)) else None
     matrix = np.empty((columns, columns))
     tiles = [slice(start, start + _TILE) for start in range(0, columns, _TILE)]
     blocks = list(combinations_with_replacement(tiles, 2))
@@ -149,8 +149,7 @@ def correlate(
         else:
             matrix[left, right] = block = total.correlations()
             matrix[right, left] = block.T
-        if total.counts.min() < rows:
-            counts = np.full((columns, columns), rows, np.int32) if counts is None else counts
+        if counts is not None:
             counts[left, right], counts[right, left] = total.counts, total.counts.T
         if progress:
             progress("Correlating", done, len(blocks))
