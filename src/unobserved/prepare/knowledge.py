@@ -90,7 +90,7 @@ class Knowledge:
         for entry in (*self.tiers, *self.required, *self.forbidden, *self.forbidden_links):
             for name in entry:
                 if name not in position and name not in others:
-                    raise unknown("column for the knowledge's", name, [*names, *others])
+                    raise InputError(f"In the knowledge: {unknown('column', name, [*names, *others])}")
         for pair in self.required:
             for name in set(pair) - position.keys():
                 raise InputError(f"The knowledge requires {' -> '.join(pair)}, but {name!r} is not a variable here.")

@@ -89,7 +89,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     work.drop(_uninformative(variables, spreads))
     work.drop_redundant()
 
-    scale = _rescale(work, options.scale)
+    scale = _rescale(work, options.scale, source.totals is not None or len(unkept) > _MOST_IGNORED)
     kinds = dict(zip(variables.names, variables.kinds(counts=scale.logged), strict=True))
     design = design_of(covariates, work.standard, options.period, bool(scale.logged.any()), ledger)
     depth = None
@@ -169,9 +169,9 @@ def _uninformative(variables: Variables, spreads: Floats) -> dict[int, str]:
     return reasons | dict.fromkeys(np.flatnonzero(variables.gaps == rows).tolist(), "empty")
 
 
-def _rescale(work: _Work, wanted: str) -> Scale:
+def _rescale(work: _Work, wanted: str, selection: bool) -> Scale:
     variables = work.variables
-    scale = choose_scale(variables, work.standard, wanted)
+    scale = choose_scale(variables, work.standard, wanted, selection)
     if scale.logged.any():
         logs = logarithms(take_columns(variables.values, scale.logged), scale.counts)
         work.standard.T[scale.logged] = standardize(logs, variables.gaps[scale.logged])[0].T

@@ -24,7 +24,8 @@ class Scale:
     counts: bool = False  # the table is one of counts, which share a unit
 
 
-def choose_scale(variables: Variables, standard: Floats, scale: str) -> Scale:
+def choose_scale(variables: Variables, standard: Floats, scale: str, selection: bool) -> Scale:
+    """`selection` says that the variables were picked from many more columns, as genes are."""
     values, positive = variables.values, variables.lowest >= 0
     if scale == "log" and not positive.all():
         name = variables.names[int(np.argmin(positive))]
@@ -37,7 +38,7 @@ def choose_scale(variables: Variables, standard: Floats, scale: str) -> Scale:
         skews[column] = (z * z) @ z / (len(z) - variables.gaps[column])
 
     counted = positive & variables.whole
-    if _is_count_table(values, counted, skews):
+    if _is_count_table(values, counted, skews, selection):
         return Scale(counted, counts=True)
     heavy = skews > _HEAVY_SKEW
     heavy[heavy] = [_spans_magnitudes(values[:, column]) for column in np.flatnonzero(heavy)]
@@ -50,14 +51,33 @@ def choose_scale(variables: Variables, standard: Floats, scale: str) -> Scale:
     return Scale(heavy)
 
 
-def _is_count_table(values: Floats, counted: Flags, skews: Floats) -> bool:
-    """Nearly all whole numbers from 0 up, skewed and, unlike ratings, unbounded and as scattered as Poisson counts."""
-    if counted.sum() < max(_FEWEST_COUNTS, 0.8 * len(counted)) or np.median(skews[counted]) < 0.5:
+def _is_count_table(values: Floats, counted: Flags, skews: Floats, selection: bool) -> bool:
+    """Nearly all whole numbers from 0 up and, unlike ratings, unbounded and as scattered as Poisson counts."""
+    if counted.sum() < max(2 if selection else _FEWEST_COUNTS, 0.8 * len(counted)):
         return False
     counts = take_columns(values, counted)
-    scattered = np.median(np.nanvar(counts, axis=0) / np.nanmean(counts, axis=0)) > 0.9
-    unbounded = np.mean(np.nanmax(counts, axis=0) > 10) > 0.1 or len(distinct(np.nanmax(counts, axis=0))) > 5
-    return bool(scattered and unbounded) and (counted.sum() > _PROBED_COLUMNS or not _adds_up(values, counted, skews))
+    means, highest = np.nanmean(counts, axis=0), np.nanmax(counts, axis=0)
+    bounded = np.mean(highest > 10) <= 0.1 and len(distinct(highest)) <= 5 and not selection
+    if bounded or np.median(np.nanvar(counts, axis=0) / means) < 0.9:
+        return False
+    if _in_proportion(counts, means):
+        return True
+    return np.median(skews[counted]) > 0.5 and (len(means) > _PROBED_COLUMNS or not _adds_up(values, counted, skews))
+
+
+def _in_proportion(counts: Floats, means: Floats) -> bool:
+    """Whether one factor multiplies small and large columns alike, as depth does even where it leaves no skew."""
+    large = np.argsort(-means)[: min((means > 5).sum(), 10 * _PROBED_COLUMNS)]
+    if len(large) < _FEWEST_COUNTS:
+        return False
+    logs = np.log1p(take_columns(counts, large))
+    logs = np.nan_to_num(logs - np.nanmean(logs, axis=0))
+    level = logs.mean(axis=1)
+    slopes = level @ logs / max(level @ level, 1e-12)
+    explained = np.median(slopes**2 * level.var() / logs.var(axis=0)) - 1 / len(large)
+    varied = np.quantile(means, 0.9) > 2 * np.quantile(means, 0.1)
+    alike = np.mean(np.abs(slopes - 1) < 0.3) >= 0.8
+    return bool(alike and (explained > 0.1 if varied else explained > 0.6 and level.std() > 0.2))
 
 
 def _spans_magnitudes(values: Floats) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unobserved.errors import InputError
+from unobserved.prepare.dates import looks_like_date
 from unobserved.prepare.roles import has_id_name, words
 from unobserved.read import Table
 from unobserved.read.table import named, numbered, plain_name
@@ -50,7 +51,9 @@ def refuse_if_transposed(table: Table, keep: Collection[str]) -> None:
         return
     labels = _row_labels(frame.iloc[:, :10])
     labels = {
-        name: cells for name, cells in labels.items() if cells.iloc[:_PROBED].nunique() > min(len(frame), _PROBED) * 0.8
+        name: cells
+        for name, cells in labels.items()
+        if cells.iloc[:_PROBED].astype(str).nunique() > min(len(frame), _PROBED) * 0.8
     }
     if labels and (sign := _sign_of_transposition(frame, labels, keep)):
         raise InputError(
@@ -68,6 +71,8 @@ def _sign_of_transposition(frame: pd.DataFrame, labels: dict[str, pd.Series], ke
     numbers = frame.iloc[:: max(1, len(frame) // _PROBED), :_PROBED].select_dtypes("number")
     row_stem, column_stem = _stem(cells.iloc[:_PROBED].astype(str)), _stem(numbers.columns)
     heading = words(name or str(frame.index.name or ""))
+    if looks_like_date(fold(cells.iloc[0])):
+        return None
     if numbers.shape[1] < 3 or _SAMPLES.fullmatch(row_stem) or _FEATURES.fullmatch(column_stem):
         return None
     if _SAMPLES.fullmatch(column_stem) and (column_stem != "s" or not row_stem or row_stem == "g"):

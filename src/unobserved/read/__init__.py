@@ -49,6 +49,8 @@ def read_table(source: Any, form: Format | None = None, keep: Collection[str] | 
     if hasattr(source, "toarray"):
         return matrices.from_array(source.toarray())
     if isinstance(source, Mapping | Sequence):
+        if len({len(row) for row in source if isinstance(row, list | tuple | np.ndarray)}) > 1:
+            raise InputError("The rows of the table differ in length.")
         try:
             frame = pd.DataFrame(source)
         except (ValueError, TypeError) as error:

@@ -43,7 +43,8 @@ def find_layout(rows: Sequence[Sequence[str]], header: int | None) -> Layout:
         titles = [row for row in range(end) if words[row] > values[row] and not rows[row][0].startswith("##")]
         spread = {row: len({cell.strip() for cell in rows[row]} - {""}) for row in titles}
         # Of a title, group names, names and units, the names differ most from each other.
-        best = max(titles, key=lambda row: (spread[row], -row if wide[row] and width > 1 else row), default=None)
+        block = np.cumsum((kinds == "blank").all(axis=1))  # an empty line ends a preamble
+        best = max(titles, key=lambda row: (spread[row], block[row], -row if width > 1 else row), default=None)
         if best is not None and (wide[best] or spread[best] > 1 or width <= 2):
             header = best + 1
         else:

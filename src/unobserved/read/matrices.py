@@ -1,5 +1,6 @@
 """Arrays, and the files that hold them: NumPy, MATLAB and AnnData."""
 
+import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -69,7 +70,9 @@ def read_h5ad(path: Path, form: Format, keep: Collection[str] | None) -> Table:
         import anndata
     except ImportError:
         raise InputError('h5ad files need an extra. Install it with: pip install "unobserved[h5ad]"') from None
-    return from_anndata(anndata.read_h5ad(path), form.sheet, keep)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* names are not unique")
+        return from_anndata(anndata.read_h5ad(path), form.sheet, keep)
 
 
 def from_anndata(cells: Any, layer: str | None, keep: Collection[str] | None) -> Table:

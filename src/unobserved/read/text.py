@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from unobserved.errors import InputError
@@ -108,8 +109,9 @@ def _regularity(lines: list[str], delimiter: str) -> float:
 
 
 def _fit_names(names: list[str], width: int, rows: tuple[list[str], ...]) -> list[str]:
-    if len(names) > 1 and names[0] == "#" and len(names) == width + 1:
-        return names[1:]  # as numpy.savetxt writes its header
+    if names[0] == "#" and len(names) == width + 1:  # as numpy.savetxt writes its header
+        return names[1:]
+    names = [names[0].removeprefix("# "), *names[1:]]
     while len(names) > width and not names[-1]:
         names = names[:-1]
     if len(names) == width - 1 and not any(row[-1].strip() for row in rows if len(row) == width):
@@ -135,12 +137,12 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
             return "error"
         return "skip"
 
-    names = list(map(str, range(width)))
+    names, quoted = list(map(str, range(width))), b'"' in content
     try:
         parsed = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[offset:]),
             arrow_csv.ReadOptions(column_names=names, block_size=max(1 << 22, 4000 * width)),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=b'"' in content, invalid_row_handler=judge),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=judge),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()) if as_text else None,
                 null_values=["", "NA", "NaN", "nan"],
@@ -155,7 +157,20 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
         raise InputError(
             f"line {line} has {row.actual_columns} field(s) where the others have {width}: {row.text[:60]!r}"
         ) from None
+    if quoted and width > 1:
+        _refuse_open_quotes(parsed, delimiter)
     return parsed.to_pandas(date_as_object=False), sorted(remarks)
+
+
+def _refuse_open_quotes(parsed: pa.Table, delimiter: str) -> None:
+    """A quote that is never closed would turn the rows after it into one cell."""
+    mark = re.escape(delimiter)
+    whole_row = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(parsed.num_columns - 1, 500)}}}[^\r\n]*[\r\n]"
+    for cells in parsed.columns:
+        if pa.types.is_string(cells.type):
+            row = compute.index(compute.match_substring_regex(cells, whole_row), True).as_py()
+            if row >= 0:
+                raise InputError(f"a quote in data row {row + 1} is not closed, and takes in the rows after it.")
 
 
 def _find_line(content: bytes, text: str, offset: int) -> int:
