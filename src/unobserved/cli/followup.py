@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from unobserved.cli.discover import KnowledgeFile, _named_files
 from unobserved.cli.options import Files, Jobs, Json, with_input_options
 from unobserved.cli.terminal import check_targets, deliver, note, show_progress
 from unobserved.errors import InputError
@@ -44,8 +45,8 @@ def diagnose(saved: Saved, files: Files, as_json: Json = False, out: Table = Non
     """List the dependences that a graph fails to explain, and the assumptions that look violated."""
     import unobserved
 
-    result, paths = _start(saved, out, files)
-    deliver(unobserved.diagnose(result, _table(files), **options), as_json, paths)
+    result, paths = _start(saved, out, files, options)
+    deliver(unobserved.diagnose(result, files, **options), as_json, paths)
 
 
 @with_input_options()
@@ -53,7 +54,7 @@ def check(
     saved: Saved,
     files: Files,
     hubs: Annotated[int, typer.Option(min=1, help="How many variables to hide, one at a time.")] = 10,
-    knowledge: Annotated[Path | None, typer.Option(help="The prior knowledge that the search was given.")] = None,
+    knowledge: KnowledgeFile = None,
     n_jobs: Jobs = None,
     as_json: Json = False,
     out: Table = None,
@@ -63,10 +64,10 @@ def check(
     """Hide each measured hub in turn, and report whether the search finds it again."""
     import unobserved
 
-    result, paths = _start(saved, out, files)
+    result, paths = _start(saved, out, files, options)
     options |= {"knowledge": knowledge} if knowledge else {}
     with show_progress() as progress:
-        answer = unobserved.self_check(result, _table(files), hubs=hubs, n_jobs=n_jobs, progress=progress, **options)
+        answer = unobserved.self_check(result, files, hubs=hubs, n_jobs=n_jobs, progress=progress, **options)
     deliver(answer, as_json, paths)
 
 
@@ -92,10 +93,8 @@ def identify(
     """Rank outside columns as the possible identity of each hidden variable."""
     import unobserved
 
-    result, paths = _start(saved, out, [*files, among] if among else files)
-    answer = unobserved.identify(
-        result, _table(files), among, hidden=hidden, transpose_among=transpose_among, **options
-    )
+    result, paths = _start(saved, out, [*files, among] if among else files, options)
+    answer = unobserved.identify(result, files, among, hidden=hidden, transpose_among=transpose_among, **options)
     deliver(answer, as_json, paths)
 
 
@@ -107,16 +106,12 @@ def adjust(saved: Saved, cause: str, effect: str, as_json: Json = False) -> None
     deliver(adjustment_set(load_graph(saved), cause, effect), as_json, None)
 
 
-def _start(saved: Path, out: Path | None, inputs: list[Path]) -> tuple[Any, list[Path]]:
+def _start(saved: Path, out: Path | None, inputs: list[Path], options: dict[str, Any]) -> tuple[Any, list[Path]]:
     from unobserved.results.storage import load_graph
 
     paths = [out] if out else []
-    check_targets(paths, "table", [saved, *inputs])
+    check_targets(paths, "table", [saved, *inputs, *_named_files(options)])
     return load_graph(saved), paths
-
-
-def _table(files: list[Path]) -> Path | list[Path]:
-    return files[0] if len(files) == 1 else files
 
 
 COMMANDS = (report, diagnose, check, identify, adjust)

@@ -13,7 +13,7 @@ from typing import Any
 import networkx as nx
 
 from unobserved.errors import InputError
-from unobserved.results.diagram import Arc, arcs, node_kinds
+from unobserved.results.diagram import Arc, arcs, established, node_kinds
 from unobserved.results.graph import GraphResult
 from unobserved.results.names import known
 from unobserved.results.preparation import printable
@@ -79,7 +79,8 @@ def adjustment_set(result: GraphResult, cause: str, effect: str) -> Adjustment:
     if cause == effect:
         raise InputError(f"The cause and the effect are both {cause!r}. Choose two different variables.")
     kinds, links = node_kinds(result), arcs(result)
-    claimed = [arc for arc in links if arc.kind != "candidate"]
+    kinds |= {node.name: "hidden" for node in established(result)}
+    claimed = [arc for arc in links if "candidate" not in (kinds[arc.source], kinds[arc.target])]
     settled = [arc for arc in claimed if arc.directed and not arc.replaced_by]
     subject = f"The effect of {cause} on {effect}"
 
@@ -102,7 +103,7 @@ def adjustment_set(result: GraphResult, cause: str, effect: str) -> Adjustment:
         culprits = sorted(name for name in surely.open_nodes if kinds[name] == "hidden")
         hints = "".join(
             f" {node.name} tracks {node.tracks}: adjust for that and run the search again."
-            for node in result.hidden
+            for node in established(result)
             if node.tracks and node.name in culprits
         )
         explanation = f"{subject} is not identifiable by adjustment because of {series(culprits)}.{hints}{no_path}"
@@ -110,7 +111,7 @@ def adjustment_set(result: GraphResult, cause: str, effect: str) -> Adjustment:
 
     if (as_claimed := attempt(claimed)).variables is not None:
         culprits = sorted(name for name in every_way.open_nodes if kinds[name] == "candidate")
-        culprits = culprits or [node.name for node in result.candidates]
+        culprits = culprits or [name for name, kind in kinds.items() if kind == "candidate"]
         explanation = (
             f"Cannot tell: {subject[0].lower()}{subject[1:]} may be confounded by the candidate {series(culprits)}."
             f" If you rule that out, {_advice(as_claimed.variables)}."
@@ -147,7 +148,12 @@ def _attempt(graph: nx.DiGraph, cause: str, effect: str, measured: set[str]) -> 
 
     blockers = (ancestors & measured) - forbidden
     if cause in side(effect, blockers):
-        between = side(effect, blockers | {cause}) & side(cause, blockers | {effect})
+        between: set[str] = set()
+        while cause in side(effect, blockers | between):
+            path = nx.shortest_path(nx.restricted_view(moral, blockers | between, []), cause, effect)
+            if len(path) == 2:
+                break
+            between.update(path[1:-1])
         return _Attempt(None, frozenset(between), bool(on_paths))
     # Keeping those next to the effect first gives the set that explains most of its variance.
     for end in (effect, cause):

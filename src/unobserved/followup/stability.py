@@ -77,8 +77,9 @@ def with_stability(
 def choose_units(sample: Sample) -> Units:
     """Groups if there are enough and none dominates; else blocks if rows resemble their neighbours; else rows."""
     rows = len(sample.values)
-    if sample.groups is not None and np.bincount(sample.groups).max() <= math.ceil(2 * rows / _FEWEST_UNITS):
-        if sample.groups[-1] + 1 >= _FEWEST_UNITS:
+    if sample.groups is not None:
+        sizes = np.bincount(sample.groups)
+        if len(sizes) >= _FEWEST_UNITS and sizes.max() <= rows / 4:
             return Units("groups", sample.groups)
     memory = measure_memory(sample.values, sample.groups)
     if not memory.size:

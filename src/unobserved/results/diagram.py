@@ -39,6 +39,11 @@ def node_kinds(result: GraphResult) -> dict[str, str]:
     )
 
 
+def established(result: GraphResult) -> list[Hidden]:
+    """The unmeasured nodes that the graph cannot do without: the claims, and those that track something known."""
+    return [*result.hidden, *(node for node in result.candidates if node.tracks)]
+
+
 def marked_names(result: GraphResult) -> dict[str, str]:
     """Node names for formats with no other way to tell a candidate from a claim."""
     names = {name: name for name in node_kinds(result)}

@@ -39,7 +39,8 @@ class GraphResult:
     hidden_links : tuple of Edge
         Links between those.
     candidates : tuple of Hidden
-        Hidden variables that fit the data, but no better than `edges` does without them.
+        Hidden variables that fit the data, but no better than `edges` does without them, and those that merely
+        track something known.
     stages : mapping
         The method's intermediate matrices by their stored cells; `stage` labels one.
     method, seed, settings, version

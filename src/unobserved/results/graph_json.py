@@ -68,7 +68,9 @@ def decode(document: Document) -> dict[str, Any]:
         "candidates": tuple(map(_decode_hidden, document.get("candidates", ()))),
         "notes": tuple(document.get("notes", ())),
         "stages": {
-            name: Entries(*(np.array(cells[axis], np.int64) for axis in ("rows", "columns")), _array(cells["values"]))
+            name: Entries(
+                np.array(cells["rows"], np.int64), np.array(cells["columns"], np.int64), _array(cells["values"])
+            )
             for name, cells in document.get("stages", {}).items()
         },
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -33,14 +34,18 @@ def _encode_level(level: pd.Index) -> dict[str, Any]:
     if isinstance(level, pd.DatetimeIndex):
         moments = [None if pd.isna(moment) else moment.isoformat() for moment in level]
         return name | {"type": "time", "zone": None if level.tz is None else str(level.tz), "labels": moments}
+    if isinstance(level, pd.PeriodIndex | pd.TimedeltaIndex):
+        kind = "period" if isinstance(level, pd.PeriodIndex) else "duration"
+        return name | {"type": kind, "dtype": str(level.dtype), "labels": list(map(str, level))}
     plain = level.tolist()
-    if level.hasnans or level.inferred_type not in ("integer", "floating", "string"):
+    if level.hasnans or level.inferred_type not in ("integer", "string"):
         plain = [None if gap else _plain(label) for label, gap in zip(plain, level.isna(), strict=True)]
     return name | {"type": "plain", "labels": plain}
 
 
 def _plain(label: object) -> object:
-    return label if isinstance(label, int | float | str) else str(label)
+    is_number = isinstance(label, int) or (isinstance(label, float) and math.isfinite(label))
+    return label if is_number else str(label)
 
 
 def _decode_level(level: Mapping[str, Any]) -> pd.Index:
@@ -51,4 +56,4 @@ def _decode_level(level: Mapping[str, Any]) -> pd.Index:
     if level["type"] == "time":
         moments = pd.to_datetime(level["labels"], format="ISO8601", utc=level["zone"] is not None).rename(level["name"])
         return moments if level["zone"] is None else moments.tz_convert(level["zone"])
-    return pd.Index(level["labels"], name=level["name"])
+    return pd.Index(level["labels"], dtype=level.get("dtype"), name=level["name"])

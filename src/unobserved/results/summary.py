@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _EDGES_SHOWN = 25
 _HIDDEN_SHOWN = 10
 _WIDTH = 100
-CANDIDATE_MEANING = "A candidate fits the data, but no better than the graph without it."
+CANDIDATE_MEANING = "A candidate fits the data, but so does an explanation with nothing hidden."
 
 
 def counted(count: int, noun: str) -> str:
@@ -32,19 +32,19 @@ def series(names: Sequence[str], shown: int = 8) -> str:
 
 def findings(result: GraphResult) -> list[str]:
     """The whole result in a few sentences."""
-    claims = sum(not node.tracks for node in result.hidden)
+    trackers = [node for node in result.candidates if node.tracks]
     arrows = sum(edge.directed for edge in result.edges)
     open_ended = len(result.edges) - arrows
     sentences = ["The time limit stopped the search: this result is partial."] if result.partial else []
-    if claims:
-        sentences.append(f"Found {counted(claims, 'hidden variable')}.")
+    if result.hidden:
+        sentences.append(f"Found {counted(len(result.hidden), 'hidden variable')}.")
     elif result.method == "pc":
         sentences.append("This method does not look for hidden variables.")
     else:
-        sentences.append(f"No {'new ' if result.hidden else ''}hidden variable found.")
-    sentences += [f"{node.name} merely tracks {node.tracks}." for node in result.hidden if node.tracks]
-    if result.candidates:
-        sentences.append(f"{counted(len(result.candidates), 'candidate')} can be neither confirmed nor ruled out.")
+        sentences.append("No hidden variable found.")
+    sentences += [f"{node.name} merely tracks {node.tracks}." for node in trackers[:3]]
+    if doubts := len(result.candidates) - len(trackers):
+        sentences.append(f"{counted(doubts, 'candidate')} can be neither confirmed nor ruled out.")
     links = f"{counted(len(result.edges), 'link')} among {counted(len(result.variables), 'measured variable')}"
     sentences.append(f"{links}, {open_ended:,} of them with no settled direction." if open_ended else f"{links}.")
     return sentences

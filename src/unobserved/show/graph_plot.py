@@ -107,8 +107,18 @@ def _draw_nodes(axes: Axes, scene: Scene) -> None:
     boxes = []
     for label, kind, centre, size in zip(scene.labels, scene.kinds, scene.centres, scene.sizes, strict=True):
         style = f"round,pad=0,rounding_size={3 if kind == 'observed' else 14}"
-        boxes.append(FancyBboxPatch(centre - size / 2, *size, boxstyle=style, **_node_style(kind)))
-        axes.text(*centre, label, ha="center", va="center", font=_font(), color="black", parse_math=False, usetex=False)
+        boxes.append(FancyBboxPatch(centre - size / 2, size[0], size[1], boxstyle=style, **_node_style(kind)))
+        axes.text(
+            centre[0],
+            centre[1],
+            label,
+            ha="center",
+            va="center",
+            font=_font(),
+            color="black",
+            parse_math=False,
+            usetex=False,
+        )
     axes.add_collection(PatchCollection(boxes, match_original=True, zorder=2), autolim=False)
 
 

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 from unobserved.arrays import Flags, Floats, Ints
 
-_GAP = 12.0  # points kept clear between labels
+_GAP = 22.0  # points kept clear between labels
 _CLEARANCE = 4.0  # points between a label and a link that passes it
-_BENDS = (0.0, 0.15, -0.15, 0.3, -0.3, 0.5, -0.5, 0.8, -0.8)
+_BENDS = (0.0, 0.1, -0.1, 0.2, -0.2, 0.3, -0.3, 0.45, -0.45, 0.7, -0.7)
 
 
 def place(sizes: Floats, ends: Ints, directed: Flags) -> Floats:
@@ -93,7 +93,8 @@ def _least_stress(distances: Floats, arrows: Ints) -> Floats:
 
 def _spread(shape: Floats, sizes: Floats) -> Floats:
     """Scale to points, then push overlapping labels apart, with a little more room after each round that fails."""
-    centres = shape * np.maximum(np.median(sizes, axis=0) + np.array([38, 46]), 66)
+    link_length = np.maximum(np.median(sizes, axis=0) + np.array([38, 46]), 66)
+    centres = shape * link_length * max(len(sizes) / 8, 1) ** 0.15  # the core of a large graph is more crowded
     first, second = np.triu_indices(len(sizes), 1)
     needed = (sizes[first] + sizes[second]) / 2 + _GAP
     while True:
@@ -118,8 +119,9 @@ def _spread(shape: Floats, sizes: Floats) -> Floats:
 def _pack(centres: Floats, sizes: Floats, parts: list[Ints]) -> Floats:
     lows = np.array([(centres[nodes] - sizes[nodes] / 2).min(axis=0) for nodes in parts])
     highs = np.array([(centres[nodes] + sizes[nodes] / 2).max(axis=0) for nodes in parts])
-    boxes = highs - lows + 2 * _GAP
-    limit = max(boxes[:, 0].max(), 1.5 * np.sqrt(boxes.prod(axis=1).sum()))
+    boxes = highs - lows + _GAP
+    widest, limit = boxes[:, 0].max(), 1.3 * np.sqrt(boxes.prod(axis=1).sum())
+    limit = widest if widest > 0.7 * limit and len(parts[0]) > 1 else max(limit, widest)
     left = top = row_height = 0.0
     for nodes, low, high, (width, height) in zip(parts, lows, highs, boxes, strict=True):
         if left + width > limit:

@@ -58,7 +58,7 @@ def arc_width(arc: Arc) -> float:
 
 def node_labels(result: GraphResult) -> dict[str, str]:
     texts = {name: name for name in node_kinds(result)} | {node.name: f"{node.name}?" for node in result.candidates}
-    texts |= {node.name: f"{node.name} (tracks {node.tracks})" for node in result.hidden if node.tracks}
+    texts |= {node.name: f"{node.name} (tracks {node.tracks})" for node in result.candidates if node.tracks}
     return {name: _folded(printable(text)) for name, text in texts.items()}
 
 

@@ -1,16 +1,16 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const graph = JSON.parse(byId("graph-data").textContent);
-const { nodes, links, colours } = graph;
+const { nodes, links, views, colours } = graph;
 const DASHES = { observed: false, hidden: [4, 2.5], candidate: [1, 2.5] };
 const KINDS = { observed: "measured", hidden: "hidden", candidate: "candidate" };
 
 nodes.forEach((node, id) => Object.assign(node, { id, links: [] }));
-links.sort((a, b) => Math.abs(b.strength) - Math.abs(a.strength));
-links.forEach((link, id) => {
-  link.id = id;
+links.forEach((link, id) => Object.assign(link, { id }));
+const strongestFirst = [...links].sort((a, b) => Math.abs(b.strength) - Math.abs(a.strength));
+for (const link of strongestFirst) {
   for (const end of [link.source, link.target]) nodes[end].links.push(link);
-});
+}
 
 const signed = (value) => (value === null ? "" : (value > 0 ? "+" : "") + value.toFixed(2));
 const share = (value) => (value === null ? "" : `${Math.round(100 * value)}%`);
@@ -79,23 +79,20 @@ function linkLook(link, bend) {
   };
 }
 
-const placed = nodes.filter((node) => node.place);
-byId("explorer").style.setProperty("--height", placed.length > 40 ? "max(30rem, 75vh)" : "30rem");
+byId("explorer").style.setProperty("--height", nodes.length > 40 ? "max(30rem, 75vh)" : "30rem");
 const network = new vis.Network(byId("graph"), {}, { physics: false, layout: { improvedLayout: false } });
 
-function draw(places, bendOf, caption) {
-  const shown = links.filter((link) => places.has(link.source) && places.has(link.target));
+function draw({ places, bends, caption }) {
   network.setData({
     nodes: [...places].map(([id, place]) => nodeLook(nodes[id], place)),
-    edges: shown.map((link) => linkLook(link, bendOf(link))),
+    edges: bends.map(([id, bend]) => linkLook(links[id], bend)),
   });
   network.fit({ maxZoomLevel: 1.9 });
   byId("caption").textContent = caption;
 }
 
-function showOverview() {
-  draw(new Map(placed.map((node) => [node.id, node.place])), (link) => link.bend, graph.caption);
-}
+// The bend that takes a link away from the origin.
+const outwards = ([x1, y1], [x2, y2]) => (x1 * y2 > x2 * y1 ? 1 : -1) * (x1 * x2 > 0 ? 0.8 : 0.45);
 
 // Causes in a column on the left, effects and undirected neighbours on the right.
 function showNeighbours(centre) {
@@ -117,9 +114,11 @@ function showNeighbours(centre) {
       top += height(id);
     }
   }
-  const bendOf = (link) => ([link.source, link.target].includes(centre.id) ? 0 : 0.45);
+  const bends = links
+    .filter((link) => places.has(link.source) && places.has(link.target))
+    .map((link) => [link.id, nearest.includes(link) ? 0 : outwards(places.get(link.source), places.get(link.target))]);
   const which = centre.links.length > MOST ? `${MOST} strongest of ${centre.links.length} ` : "";
-  draw(places, bendOf, `The ${which}neighbours of ${centre.name}.`);
+  draw({ places, bends, caption: `The ${which}neighbours of ${centre.name}.` });
   network.selectNodes([centre.id], false);
   explainNode(centre);
 }
@@ -129,7 +128,11 @@ network.on("click", ({ nodes: [node], edges: [link] }) => {
   else if (link !== undefined) explainLink(links[link]);
 });
 network.on("doubleClick", ({ nodes: [node] }) => node !== undefined && showNeighbours(nodes[node]));
-byId("overview").addEventListener("click", showOverview);
+for (const view of views) {
+  const button = Object.assign(element("button", view.title), { type: "button" });
+  button.addEventListener("click", () => draw(view));
+  byId("caption").before(button);
+}
 byId("find").addEventListener("submit", (event) => {
   event.preventDefault();
   const wanted = event.target.querySelector("input").value.trim();
@@ -146,7 +149,7 @@ for (const button of document.querySelectorAll("[data-focus]")) {
 }
 for (const node of nodes) byId("names").append(new Option("", node.name));
 
-showOverview();
+draw(views[0]);
 showEvidence(
   "Evidence",
   element("p", "Click a variable or a link for its evidence. Double-click a variable to see only its neighbours."),
@@ -167,7 +170,7 @@ sortableTable(
     { title: "Stability of direction", value: (link) => link.direction_stability, format: share },
     { title: "Note", value: remarks },
   ],
-  [...links],
+  strongestFirst,
 );
 sortableTable(
   byId("variables"),

@@ -1,0 +1,120 @@
+"""Columns that the search did not use, brought onto its rows and rid of what it had regressed out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unobserved.arrays import Floats, Ints
+from unobserved.errors import InputError
+from unobserved.followup.explaining_away import curve_terms, level_terms
+from unobserved.prepare import Prepared, regression, transposition
+from unobserved.prepare.cells import Column, Style, interpret
+from unobserved.prepare.covariates import design_of, gather
+from unobserved.prepare.depth import estimate_depth
+from unobserved.prepare.ledger import Ledger
+from unobserved.prepare.loading import load
+from unobserved.prepare.options import Options, columns_in, is_file
+from unobserved.prepare.roles import has_code_name
+from unobserved.prepare.sheets import Sources
+from unobserved.prepare.variables import standardize
+from unobserved.read import Table, read_table
+
+_CELLS_AT_A_TIME = 400_000
+_MOST_LEVELS = 100
+_ROWS_A_LEVEL = 5
+
+
+@dataclass(frozen=True)
+class Outside:
+    columns: dict[str, Column]
+    skipped: dict[str, str]  # with the reason
+    design: regression.Design
+
+    def batches(self) -> Iterator[tuple[list[str], Floats]]:
+        """Names with their regressors, of shape (columns, rows, terms). Each category comes alone."""
+        numbers = [name for name, column in self.columns.items() if column.kind != "label"]
+        size = max(1, _CELLS_AT_A_TIME // len(next(iter(self.columns.values())).values))
+        for start in range(0, len(numbers), size):
+            names = numbers[start : start + size]
+            yield names, self._adjusted(curve_terms(np.array([self.columns[name].values for name in names])))
+        for name, column in self.columns.items():
+            if column.kind == "label":
+                yield [name], self._adjusted(level_terms(np.nan_to_num(column.values, nan=-1).astype(np.int64)))
+
+    def _adjusted(self, terms: Floats) -> Floats:
+        if self.design:
+            varying = np.where(terms[:, :, :1] > 0, terms[:, :, 1:], np.nan).swapaxes(0, 1)
+            residuals = regression.regress_out(varying.reshape(len(varying), -1), self.design)[0]
+            terms[:, :, 1:] = np.nan_to_num(residuals).reshape(varying.shape).swapaxes(0, 1)
+        return terms
+
+
+def read_outside(prepared: Prepared, table: Any, among: Any, transposed: bool, keywords: Mapping[str, Any]) -> Outside:
+    options = Options.from_keywords(keywords)
+    source, sources, style = load(table, options)
+    rows, design = _rows_and_design(prepared, source, sources, style, options)
+    known = {*sources.frame.columns, *sources.extra}
+    is_names = isinstance(among, list | tuple) and all(isinstance(name, str) for name in among)
+    if among is None:
+        names = [name for name in prepared.preparation.left_out if name in known]
+    elif is_names or (isinstance(among, str) and among in known and not is_file(among)):
+        names = columns_in(among, known)
+    elif transposed:
+        names = sources.add_sheet(transposition.transpose(read_table(among), (), ()).frame, "samples")
+    else:
+        names = sources.add_sheet(among, "among" if np.ndim(among) and not hasattr(among, "columns") else "samples")
+
+    columns, skipped = {}, {}
+    for name in names:
+        if name in prepared.preparation.roles:
+            skipped[name] = "used by the search"
+            continue
+        try:
+            column = _read(name, sources, style).take(rows)
+        except InputError as error:  # one bad column among thousands should not stop the rest
+            skipped[name] = str(error)
+            continue
+        present = column.values[~np.isnan(column.values)]
+        if np.isinf(present).any():
+            skipped[name] = "infinite values"
+        elif not len(present) or present.min() == present.max():
+            skipped[name] = "constant or empty"
+        elif column.kind == "label" and len(column.levels) > min(_MOST_LEVELS, len(present) / _ROWS_A_LEVEL):
+            skipped[name] = "too many categories"
+        else:
+            columns[name] = column
+    return Outside(columns, skipped, design)
+
+
+def _read(name: str, sources: Sources, style: Style) -> Column:
+    series = sources.extra[name] if name in sources.extra else sources.frame[name]
+    codes = series.dtype.kind in "iu" and has_code_name(name)
+    return interpret(name, series, style, labels=codes)
+
+
+def _rows_and_design(
+    prepared: Prepared, source: Table, sources: Sources, style: Style, options: Options
+) -> tuple[Ints, regression.Design]:
+    """The table's row behind each row of the sample, and what was regressed out of the variables."""
+    frame, roles = sources.frame, prepared.preparation.roles
+    categorical = set(columns_in(options.categorical, {*frame.columns, *sources.extra}))
+    covariates = gather(sources, source.groups, options, categorical, style)
+    for name in roles.keys() - covariates.adjust.keys():
+        if roles[name] == "adjustment":
+            covariates.adjust[name] = interpret(name, sources[name], style, labels=True)
+    measured = np.array([interpret(name, sources[name], style).values for name in prepared.names]).T
+    rows = covariates.arrange(~np.isnan(measured).all(axis=1))
+    if len(rows) != len(prepared.index):  # rows whose only values were in columns that were left out
+        rows = frame.index.get_indexer(prepared.index)
+    measured, counts = measured[rows], np.array([roles[name] == "count" for name in prepared.names])
+    measured[:, counts] = np.log1p(raw_counts := measured[:, counts])
+    standard = standardize(measured, np.isnan(measured).sum(axis=0))[0]
+    design = design_of(covariates.take(rows), standard, options.period, bool(counts.any()), Ledger([]))
+    if counts.mean() > 0.5 and prepared.log_depth is None:
+        unused = frame[[name for name in frame.columns if name not in roles and options.keep is not None]]
+        depth = estimate_depth(raw_counts, unused.iloc[rows], None if source.totals is None else source.totals[rows])
+        if depth and depth.removable:
+            design.curves.append(regression.curve(depth.logs, regression.curve_terms(len(rows), 4)))
+    return rows, design
