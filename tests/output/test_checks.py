@@ -70,3 +70,9 @@ def test_self_check_finds_a_hub_again_and_admits_a_miss():
     assert trials.correlation["hub"] > 0.7
     assert "Not found again: strong" in answer.summary()
     assert self_check(result, table, n_jobs=2).to_dict() == answer.to_dict()
+
+
+def test_equal_loadings_of_the_wrong_sign_do_not_stall_the_fit(graph):
+    cause, first, second = np.random.default_rng(0).normal(size=(3, 1000))
+    table = pd.DataFrame({"A": cause + first, "B": second - cause})
+    assert diagnose(graph(hidden={"H1": "AB"}, variables="AB"), table).table.empty

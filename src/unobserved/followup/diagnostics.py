@@ -20,7 +20,6 @@ from unobserved.stats.correlation import Correlations, correlate
 _MOST_VARIABLES = 5000
 _LEVEL = 0.01  # the chance of any false alarm from one kind of check
 _SMALLEST = 0.05  # a correlation below this is not reported, however many rows confirm it
-_FAR_OUT = 8.0  # standard deviations
 _MEANINGS = {
     "unexplained dependence": "The graph leaves {count} dependent: {names}. A link or a hidden cause is missing "
     "there, or an arrow nearby is wrong.",
@@ -29,8 +28,7 @@ _MEANINGS = {
     "logarithm may suit the effect better.",
     "autocorrelation": "Rows are not independent in {names}. The methods count them as fewer, but an effect that "
     "takes a row or more to arrive can appear as a hidden cause or a wrong arrow.",
-    "outliers": f"Values more than {_FAR_OUT:.0f} standard deviations from the rest occur in {{names}}. "
-    "Check that they are not errors.",
+    "outliers": "Outliers or very heavy tails occur in {names}. Check that those values are not errors.",
 }
 
 
@@ -155,7 +153,12 @@ def _column_flags(names: tuple[str, ...], values: Floats, correlations: Correlat
         if (rows_worth_one := 1 + memory @ memory) > 1.1:
             yield Flag("autocorrelation", name, None, rows_worth_one, np.nan)
         present = column[~np.isnan(column)]
-        low, lower_quartile, middle, upper_quartile, high = np.quantile(present, [0.025, 0.25, 0.5, 0.75, 0.975])
-        spread = (high - low) / 3.92  # the standard deviation, if the column is normal apart from its outliers
-        if upper_quartile > lower_quartile and (far := (abs(present - middle) > _FAR_OUT * spread).sum()):
+        if far := _far_out(present, len(names)) + _far_out(-present, len(names)):
             yield Flag("outliers", name, None, float(far), np.nan)
+
+
+def _far_out(values: Floats, columns: int) -> int:
+    """The number of values higher than an exponential tail would reach in the whole table, but rarely."""
+    shoulder, high = np.quantile(values, [0.75, 0.975])
+    decades = np.log10(0.05 * max(len(values), 200) * columns / _LEVEL)  # each makes a value ten times rarer
+    return int((values > high + decades * (high - shoulder)).sum()) if np.median(values) < shoulder < high else 0

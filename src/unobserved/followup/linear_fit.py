@@ -43,11 +43,12 @@ def fit_linear(result: GraphResult, correlations: Floats) -> LinearFit:
     named = parent_lists(result)
     position = {name: number for number, name in enumerate(named)}
     parents = [[position[name] for name in names] for names in named.values()]
+    # Equal loadings can be a saddle point that EM never leaves, so the start is uneven.
     loadings = {
-        (position[child], position[node.name]): loading
+        (position[child], position[node.name]): (np.nan_to_num(loading) or 0.5) * (0.8 if number % 2 else 1)
         for node in established(result)
         if node.name in position
-        for child, loading in zip(node.children, np.nan_to_num(node.loadings, nan=0.5), strict=True)
+        for number, (child, loading) in enumerate(zip(node.children, node.loadings, strict=True))
     }
     measured = len(correlations)
     covariance = _completed(correlations, parents, loadings) if loadings else correlations
