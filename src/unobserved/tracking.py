@@ -55,8 +55,9 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
     estimates, reliabilities = zip(*map(_estimate, nodes, families), strict=True)
     hidden, reliability = np.column_stack(estimates), np.array(reliabilities)
 
+    order_counts = not _sorted_by_a_variable(values)
     best: dict[str, tuple[float, str]] = {}
-    for what, rows, design, bar in _rivals(prepared):
+    for what, rows, design, bar in _rivals(prepared, order_counts):
         explained = _explained(hidden[rows], design)
         # A column that explains more than the children can know is made from them, as a total score is.
         fits = (explained >= bar * reliability) & (1 - explained > 0.25 * (1 - reliability))
@@ -67,8 +68,8 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
     for number, node in enumerate(nodes):
         if node.name not in found and _is_depth(hidden[:, number], reliability[number], prepared):
             found[node.name] = "row totals (sequencing depth)"
-    in_order = np.flatnonzero(_order_share(hidden, prepared) >= _NEARLY_ALL * reliability).tolist()
-    if in_order and not _sorted_by_a_variable(values):
+    if order_counts:
+        in_order = np.flatnonzero(_order_share(hidden, prepared) >= _NEARLY_ALL * reliability)
         found = {nodes[number].name: "row order" for number in in_order} | found
     return found
 
@@ -84,7 +85,7 @@ def _estimate(node: Hidden, children: Floats) -> tuple[Floats, float]:
     return total, max(float(alpha), 0.2)
 
 
-def _rivals(prepared: Prepared) -> Iterator[tuple[str, Flags, Design, float]]:
+def _rivals(prepared: Prepared, order_counts: bool) -> Iterator[tuple[str, Flags, Design, float]]:
     for name, column in prepared.ignored():
         rows = np.isfinite(column.values)
         known = column.take(np.flatnonzero(rows))
@@ -93,6 +94,8 @@ def _rivals(prepared: Prepared) -> Iterator[tuple[str, Flags, Design, float]]:
         design = column_design(name, known, curve_terms(len(known.values)))
         steps = np.diff(known.values)
         ordered = known.kind != "label" and ((steps >= 0).all() or (steps <= 0).all()) and not design.factors
+        if ordered and not order_counts:
+            continue
         yield f"the column {name}", rows, design, _NEARLY_ALL if ordered or known.kind == "date" else _MOST_OF_IT
         if known.kind == "date" and (periods := calendar_periods(known.values)):
             seasons = design.plus([harmonics(known.values, period) for period in periods])

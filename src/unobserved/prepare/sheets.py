@@ -121,10 +121,10 @@ def _keys(frame: pd.DataFrame, shared: pd.Index) -> dict[str, pd.Series]:
 
 
 def _spelling(cell: object) -> str:
-    token = fold(cell).removesuffix(" 00:00:00").removesuffix(".0")
-    return (
-        token.lstrip("0") or "0" if token.isdecimal() else token if is_number(token) else re.sub(r"[\W_]+", "_", token)
-    )
+    token = fold(cell).removesuffix(" 00:00:00")
+    if is_number(token):
+        return token.removesuffix(".0").lstrip("0") or "0"
+    return re.sub(r"[\W_]+", "_", token)
 
 
 def _names_rows(keys: dict[str, pd.Series]) -> str | None:

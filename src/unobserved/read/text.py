@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +21,7 @@ from unobserved.read.tokens import decimal_mark, fold, is_number
 
 _DELIMITERS = "\t;|, "  # on a tie the earlier wins: a file with semicolons may have a comma in every number
 _HEAD_CHARACTERS = 1_000_000
+_LINES_A_ROW = 30
 
 
 def read_text(path: Path, form: Format) -> Table:
@@ -37,6 +38,9 @@ def read_text(path: Path, form: Format) -> Table:
 
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, ends = zip(*((row or [""], reader.line_num) for row in reader), strict=True)
+    for start, end in pairwise((0, *ends)):
+        if end - start > _LINES_A_ROW:
+            raise InputError(f"a quote on line {start + 1} is not closed, and takes in the lines after it.")
     layout = find_layout(rows, form.header)
     first_line = ends[layout.start - 1] if layout.start else 0
     widths = Counter(len(row) for row in rows[layout.start :] if any(cell.strip() for cell in row))
@@ -99,7 +103,7 @@ def _regularity(lines: list[str], delimiter: str) -> float:
     if 2 * len(lines) <= len(filled):
         return 0
     try:
-        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
     except csv.Error:  # a field too long for the csv module: the wrong delimiter for a wide table
         return 0
     width, count = Counter(map(len, rows)).most_common(1)[0]
@@ -130,7 +134,8 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
 
     def judge(row: arrow_csv.InvalidRow) -> str:
         text = row.text.strip(delimiter + " \t`")
-        if text.startswith("#") or (text and row.actual_columns == 1 and not is_number(fold(text))):
+        remark = text.startswith("#") or (text and row.actual_columns == 1 and not is_number(fold(text)))
+        if remark and len(text.splitlines()) == 1:
             remarks.append(text)
         elif text:
             ragged.append(row)
@@ -154,6 +159,8 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
             raise
         position, row = min(((_find_line(content, row.text, offset), row) for row in ragged), key=lambda at: at[0])
         line = len(content[:position].splitlines()) + 1
+        if len(row.text.splitlines()) > 2:
+            raise InputError(f"a quote on line {line} is not closed, and takes in the lines after it.") from None
         raise InputError(
             f"line {line} has {row.actual_columns} field(s) where the others have {width}: {row.text[:60]!r}"
         ) from None
@@ -174,5 +181,7 @@ def _refuse_open_quotes(parsed: pa.Table, delimiter: str) -> None:
 
 
 def _find_line(content: bytes, text: str, offset: int) -> int:
-    found = re.compile(rb"(?<![^\r\n])" + re.escape(text.encode()) + rb"(?![^\r\n])").search(content, offset)
+    found = re.compile(rb"(?<![^\r\n])" + re.escape(text.encode().splitlines()[0]) + rb"(?![^\r\n])").search(
+        content, offset
+    )
     return found.start() if found else offset
