@@ -33,7 +33,9 @@ class Answer:
         text = "\n".join(textwrap.fill(printable(line), 100, subsequent_indent="  ") for line in self.sentences)
         if not self.shown:
             return text
-        head = self.table.iloc[list(self.shown)].map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
+        head = self.table.iloc[list(self.shown)].map(
+            lambda cell: printable(cell) if isinstance(cell, str) else "" if cell is None else cell
+        )
         omitted = len(self.table) - len(head)
         more = f"\nand {omitted:,} more in the whole table" if omitted else ""
         return f"{text}\n\n{head.to_string(index=False, na_rep='', float_format='{:.3g}'.format)}{more}"

@@ -76,7 +76,8 @@ def identify(
             f"There is no usable outside column{': ' + reasons if reasons else ''}. Give some with --among."
         )
 
-    families = [_siblings(result, node, prepared.sample) for node in nodes]
+    parents = parent_lists(result)
+    families = [_siblings(result, node, parents, prepared.sample) for node in nodes]
     batches = [(names, [remainder(family, terms) for family in families]) for names, terms in outside.batches()]
     names = [name for batch, _ in batches for name in batch]
     rankings = [
@@ -99,10 +100,9 @@ def _chosen(result: GraphResult, wanted: str | Iterable[str] | None) -> list[Hid
     ]
 
 
-def _siblings(result: GraphResult, node: Hidden, sample: Sample) -> Siblings:
+def _siblings(result: GraphResult, node: Hidden, parents: dict[str, list[str]], sample: Sample) -> Siblings:
     position = {name: column for column, name in enumerate(result.variables)}
     replaced = set(map(frozenset, node.replaces))
-    parents = parent_lists(result)
     own = {
         child: [name for name in parents[child] if name in position and frozenset((name, child)) not in replaced]
         for child in node.children

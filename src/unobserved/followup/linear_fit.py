@@ -10,8 +10,8 @@ from unobserved.results.diagram import established
 from unobserved.results.graph import GraphResult
 from unobserved.results.orientation import complete
 
-_MOST_STEPS = 500
-_TOLERANCE = 1e-5
+_MOST_STEPS = 200
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def fit_linear(result: GraphResult, correlations: Floats) -> LinearFit:
 def _regress(covariance: Floats, node: int, parents: list[int]) -> tuple[Floats, float]:
     """The coefficients and the residual variance."""
     shared = covariance[parents, node]
-    slopes: Floats = np.linalg.solve(covariance[np.ix_(parents, parents)] + 1e-9 * np.eye(len(parents)), shared)
+    slopes: Floats = np.linalg.solve(
+        covariance[np.array(parents, int)[:, None], parents] + 1e-9 * np.eye(len(parents)), shared
+    )
     return slopes, max(float(covariance[node, node] - slopes @ shared), 1e-6)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from heapq import heappop, heappush
 
 from unobserved.results.findings import NamePair
 
@@ -21,20 +22,19 @@ def complete(arrows: Iterable[NamePair], undirected: Iterable[NamePair]) -> list
             sets[first].add(second)
             sets[second].add(first)
 
-    def harmless(node: str) -> bool:
-        return all(adjacent[node] - {neighbour} <= adjacent[neighbour] for neighbour in loose[node])
+    def adds_collider(node: str) -> bool:
+        return any(adjacent[node] - {neighbour} - adjacent[neighbour] for neighbour in loose[node])
 
     oriented = []
-    sinks = {node for node in adjacent if not children[node]}
+    sinks = sorted((adds_collider(node), node) for node in adjacent if not children[node])
     while sinks:
-        ordered = sorted(sinks)
-        # Taking a node off never makes another harmful, so all harmless ones go in one round.
-        for node in list(filter(harmless, ordered)) or ordered[:1]:
-            oriented += [(neighbour, node) for neighbour in sorted(loose[node])]
-            sinks.remove(node)
-            for neighbour in adjacent.pop(node):
-                for sets in (children, loose, adjacent):
-                    sets[neighbour].discard(node)
-                if not children[neighbour]:
-                    sinks.add(neighbour)
+        node = heappop(sinks)[1]
+        oriented += [(neighbour, node) for neighbour in sorted(loose.pop(node, ()))]
+        neighbours = adjacent.pop(node, set())  # none if the node was queued twice
+        for neighbour in neighbours:
+            for sets in (children, loose, adjacent):
+                sets[neighbour].discard(node)
+        for neighbour in neighbours:
+            if not children[neighbour]:
+                heappush(sinks, (adds_collider(neighbour), neighbour))
     return oriented
