@@ -48,6 +48,14 @@ def test_a_sheet_is_joined_by_id_not_by_position(table, rng):
         prepare(table, group=np.zeros(119))
 
 
+def test_whole_number_ids_join_under_another_heading(table, rng):
+    sheet = pd.DataFrame({"sample": np.arange(120) + 1001, "age": rng.normal(size=120)})
+    expected = prepare(table, adjust=sheet.age).sample.values
+    backwards = sheet[::-1].reset_index(drop=True)
+    for source in (table.assign(id=sheet["sample"]), table.set_axis(sheet["sample"].astype(str).to_numpy())):
+        np.testing.assert_allclose(prepare(source, adjust=backwards).sample.values, expected, atol=1e-9)
+
+
 def test_a_curved_covariate_is_taken_out(rng):
     age = rng.normal(size=2000)
     values = prepare(np.abs(age)[:, None] * 3 + rng.normal(size=(2000, 2)), adjust=age).sample.values

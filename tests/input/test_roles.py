@@ -76,6 +76,18 @@ def test_gaps_stay_where_they_are(table):
     np.testing.assert_allclose(np.nanstd(prepared.sample.values, axis=0), 1)
 
 
+def test_strays_never_retype_a_column(table):
+    with pytest.raises(InputError, match="'a', data row 1, holds 'BDL'"):
+        inspect(table.assign(a=table.a.astype(object).mask(table.index < 80, "BDL")))
+    with pytest.raises(InputError, match="'e', data row 120, holds 'yse'"):
+        inspect(table.assign(e=["yes", "no"] * 59 + ["no", "yse"]))
+
+
+def test_categories_cannot_use_up_the_rows(table, rng):
+    found = inspect(table.assign(**{name: rng.integers(0, 35, 120).astype(str) + "x" for name in "pqrs"}))
+    assert list(found.left_out.values()) == ["too many categories to adjust for"] * 3
+
+
 def test_a_stray_token_in_an_excluded_column_stops_nothing(table):
     typed = table.astype(object)
     typed.loc[3, "a"] = "lost"

@@ -69,20 +69,35 @@ def interpret(name: str, series: pd.Series, style: Style, *, labels: bool = Fals
     except (TypeError, NotImplementedError):  # cells that are lists
         codes, distinct = pd.factorize(series.astype(object).map(str))
     cells = distinct.tolist()
-    tokens = [fold(cell) for cell in cells]
     gaps = GAPS | style.missing
+    kind = "label" if labels or isinstance(dtype, pd.CategoricalDtype) else _kind(cells, codes, gaps)
+    if kind == "label" and len(cells) > max(10_000, len(codes) / 2):  # IDs: their spelling does not matter
+        return Column("label", np.where(codes < 0, np.nan, codes), tuple(map(str, cells)))
+    tokens = [fold(cell) for cell in cells]
+    if kind == "number":
+        return _numbers(name, series.index, codes, cells, tokens, style)
     present = np.array([token not in gaps for token in tokens] + [False])  # the last stands for code -1
-    seen = codes[present[codes]]
-    probe = [tokens[code] for code in seen[:: max(1, len(seen) // _PROBED)]]
-    if not labels and not isinstance(dtype, pd.CategoricalDtype):
-        if 2 * sum(map(is_number, probe)) > len(probe) or not probe:
-            return _numbers(name, series.index, codes, cells, tokens, style)
-        if 2 * sum(map(looks_like_date, probe)) > len(probe):
-            texts = pd.Series(tokens).where(present[:-1])
-            days = np.append(parse_dates(name, texts, style.dayfirst), np.nan)
-            _refuse_strays(name, series.index, codes, cells, np.isnan(days) & present, "a date")
-            return Column("date", days[codes])
+    if kind == "date":
+        days = np.append(parse_dates(name, pd.Series(tokens).where(present[:-1]), style.dayfirst), np.nan)
+        _refuse_strays(name, series.index, codes, cells, np.isnan(days) & present, "a date")
+        return Column("date", days[codes])
+    odd = present & np.array([_SPELLING.sub("", token) not in _YES | _NO for token in tokens] + [False])
+    if not labels and _YES & set(tokens) and _NO & set(tokens) and odd[codes].sum() == 1:
+        _refuse_strays(name, series.index, codes, cells, odd, "yes or no")
     return _labels(codes, tokens, style, labels)
+
+
+def _kind(cells: list, codes: Ints, gaps: frozenset[str]) -> str:
+    """What most of the cells hold or, since one word may fill half a column of numbers, most of the distinct ones."""
+    seen = codes[codes >= 0]
+    common, distinct = (
+        [token for code in among[:: max(1, len(among) // _PROBED)] if (token := fold(cells[code])) not in gaps]
+        for among in (seen, range(len(cells)))
+    )
+    for kind, test in (("number", is_number), ("date", looks_like_date)):
+        if 2 * sum(map(test, common)) > len(common) or sum(map(test, distinct)) >= 0.75 * len(distinct):
+            return kind
+    return "label"
 
 
 def missing_numbers(style: Style) -> list[float]:

@@ -54,7 +54,7 @@ class Options:
 
     @property
     def format(self) -> Format:
-        return Format(self.sheet, self.header, self.encoding)
+        return Format(self.sheet, self.header, self.encoding, self.decimal)
 
 
 OPTION_NAMES = frozenset(field.name for field in fields(Options))

@@ -21,7 +21,7 @@ from unobserved.prepare.options import Options, columns_in, names_in
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.redundancy import find_redundant
 from unobserved.prepare.regression import curve, curve_terms
-from unobserved.prepare.roles import sort_columns
+from unobserved.prepare.roles import IDENTIFIER, sort_columns
 from unobserved.prepare.scale import Scale, choose_scale, logarithms
 from unobserved.prepare.sheets import Sources
 from unobserved.prepare.variables import Variables, standardize, take_columns
@@ -67,7 +67,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     chosen, unkept = _choose_columns(sources, options, numeric | categorical)
     check_shape(len(chosen), chosen.shape[1], method)
     roles = sort_columns(chosen, style, covariates.groups, numeric, categorical, ledger)
-    ignored = [name for name in ledger.left_out if name in known and ledger.left_out[name] != _NOT_KEPT]
+    ignored = [name for name, why in ledger.left_out.items() if name in known and why not in (_NOT_KEPT, IDENTIFIER)]
     ignored += (
         unkept if len(unkept) <= _MOST_IGNORED else frame[unkept].select_dtypes(exclude="number").columns.tolist()
     )

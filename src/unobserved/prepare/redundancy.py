@@ -11,6 +11,7 @@ from unobserved.results.preparation import listing
 
 _SPARE_ROWS = 8  # beyond one for each column; with fewer, a linear relation can hold by chance
 _MOST_COLUMNS = 5000  # for the search for sums, whose cost is cubic
+_NARROW = 250
 _NEARLY = 1e-3  # unexplained variance below which a relation is examined
 _EXACTLY = 1e-9
 
@@ -45,10 +46,14 @@ def find_redundant(standard: Floats, names: list[str], gaps: Ints, spent: int = 
 
 
 def _clearly_regular(standard: Floats) -> bool:
-    """A quick look at a few more rows than there are columns: a relation would leave a pivot near 0."""
-    from scipy.linalg.lapack import sgetrf
+    """A quick look at the first rows: a relation would leave a pivot near 0."""
+    from scipy.linalg.lapack import dpstrf, sgetrf
 
     columns = standard.shape[1]
+    if columns <= _NARROW:
+        few = standard[: 2 * columns + 50]
+        return dpstrf(few.T @ few / len(few), tol=5 * _NEARLY)[2] == columns
+    # A quarter of the work, for a look that may pass over a sum whose parts were coarsely rounded.
     few = np.array(standard[: columns + 32], np.float32, order="F")
     pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
     return bool((pivots > 0.05 * np.sqrt(np.arange(columns) / 4 + 1)).all())

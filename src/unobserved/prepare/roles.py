@@ -15,9 +15,9 @@ from unobserved.prepare.variables import Variables, distinct
 from unobserved.results.preparation import listing
 
 COUNTER, DATES = "row counter", "dates (--time removes trend and season)"
-_IDENTIFIER = "identifier or free text"
+IDENTIFIER = "identifier or free text"
 _ROWS_A_LEVEL = 3  # with fewer, adjusting for a category would use up the data
-_MOST_LEVELS = 300
+_MOST_LEVELS = 500  # in all but the largest category, which centring takes out
 # A name never decides alone: these apply to whole numbers, and only together with the pattern of the values.
 _ID_WORDS = {"id", "index", "key", "barcode", "uid", "zip", "zipcode", "postcode"}
 _CODE_WORDS = {"code", "type", "category", "class", "batch", "plate", "lane", "site", "station", "region", "country"}
@@ -65,14 +65,24 @@ def sort_columns(
         reasons = _not_measurements(variables, groups, {*numeric, *(n for n, c in parsed.items() if c.levels)})
     for position in [position for position, reason in reasons.items() if reason == "codes"]:
         name = names[position]
-        column = interpret(name, pd.Series(values[:, position]), style, labels=True)
-        reasons[position] = _IDENTIFIER
-        if _can_adjust(column):
-            categories[name] = column
+        categories[name] = interpret(name, pd.Series(values[:, position]), style, labels=True)
     variables.drop(reasons, ledger)
-    for name in categories:
+    return Sorted(variables, _affordable(categories, len(frame), ledger))
+
+
+def _affordable(categories: dict[str, Column], rows: int, ledger: Ledger) -> dict[str, Column]:
+    """The categories, smallest first, that can be adjusted for without using up the data."""
+    chosen: set[str] = set()
+    spent = 0
+    for name in sorted(categories, key=lambda name: (len(categories[name].levels), name)):
+        levels = len(categories[name].levels)
         ledger.left_out.pop(name, None)
-    return Sorted(variables, categories)
+        if spent <= _MOST_LEVELS and spent + levels <= rows / _ROWS_A_LEVEL:
+            chosen.add(name)
+            spent += levels
+        else:
+            ledger.left_out[name] = IDENTIFIER if levels > rows / 2 else "too many categories to adjust for"
+    return {name: column for name, column in categories.items() if name in chosen}
 
 
 def _matrix(frame: pd.DataFrame, style: Style) -> Floats:
@@ -104,14 +114,8 @@ def _sort_text(
         ledger.left_out[name] = DATES
     elif column.kind != "label" or len(column.levels) <= 2:
         parsed[name] = column
-    elif _can_adjust(column):
-        categories[name] = column
     else:
-        ledger.left_out[name] = _IDENTIFIER
-
-
-def _can_adjust(column: Column) -> bool:
-    return len(column.levels) <= min(len(column.values) / _ROWS_A_LEVEL, _MOST_LEVELS)
+        categories[name] = column
 
 
 def note_parsing(parsed: dict[str, Column], ledger: Ledger) -> None:

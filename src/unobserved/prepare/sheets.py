@@ -11,6 +11,7 @@ import pandas as pd
 from unobserved.errors import InputError
 from unobserved.prepare.ledger import Ledger
 from unobserved.prepare.options import columns_in, is_file
+from unobserved.prepare.roles import has_id_name, words
 from unobserved.read import Format, is_path, read_table
 from unobserved.read.tokens import fold, is_number
 
@@ -34,9 +35,10 @@ class Sources:
         """Join a file, a frame or an array to the rows, and return the names of its columns."""
         label = Path(source).name if is_path(source) else f"the values given for {role}"
         if is_path(source) or hasattr(source, "columns") or isinstance(source, dict):
-            sheet = read_table(source, Format(encoding=self.encoding)).frame
+            sheet = self._aligned(read_table(source, Format(encoding=self.encoding)).frame, label)
         elif isinstance(source, pd.Series):
             sheet = source.to_frame(role if source.name is None else str(source.name))
+            sheet = sheet if sheet.index.equals(self.frame.index) else self._aligned(sheet, label)
         elif np.ndim(source) in (1, 2):
             sheet = pd.DataFrame(source if np.ndim(source) == 2 else pd.Series(source).array)
             names = [role] if sheet.shape[1] == 1 else [f"{role} {column + 1}" for column in range(sheet.shape[1])]
@@ -44,7 +46,7 @@ class Sources:
         else:
             raise InputError(f"{role} takes column names, a file, or one value for each row, not {source!r:.60}.")
         added = []
-        for name, series in self._aligned(sheet, label).items():
+        for name, series in sheet.items():
             if name in self.frame.columns and role != "samples" and not series.equals(self.frame[name]):
                 name = f"{name} ({role})"
             self.extra[name] = series
@@ -72,14 +74,18 @@ class Sources:
         return list(dict.fromkeys(names))
 
     def _aligned(self, sheet: pd.DataFrame, label: str) -> pd.DataFrame:
+        """By the pair of ID columns that matches most rows; failing that, by the frames' index or by position."""
         frame = self.frame
-        ours, theirs = _keys(frame, sheet.columns), _keys(sheet, frame.columns)
+        if frame.index.dtype.kind in "OM" and sheet.index.equals(frame.index):
+            return sheet
+        theirs = _keys(sheet, frame.columns)
+        ours = _keys(frame, sheet.columns) if theirs else {}
         matches = {
             (mine, other): pd.Index(ids).get_indexer(own)
             for other, ids in theirs.items()
             if ids.is_unique
             for mine, own in ours.items()
-            if mine == other or not is_number(ids.iloc[0])
+            if mine == other or not is_number(ids.iloc[0]) or (_names_an_id(mine) and _names_an_id(other))
         }
         best = max(matches, key=lambda pair: ((matches[pair] >= 0).sum(), pair[0] == pair[1]), default=None)
         if best is not None and (matches[best] >= 0).mean() > 0.5:
@@ -89,17 +95,16 @@ class Sources:
             self.keys.add(mine)
             sheet = sheet.drop(columns=other) if other and sheet.shape[1] > 1 else sheet
             return sheet.reset_index(drop=True).reindex(rows).set_axis(frame.index)
-        if sheet.index.equals(frame.index) and not (_names_rows(ours) and _names_rows(theirs) and sheet.shape[1] > 1):
-            return sheet
-        if sheet.index.is_unique and frame.index.isin(sheet.index).all() and not isinstance(frame.index, pd.RangeIndex):
-            return sheet.loc[frame.index]
-        if len(sheet) == len(frame) and sheet.index.is_unique and not theirs and sheet.index.isin(frame.index).all():
-            return sheet.loc[frame.index]
-        if (own := _names_rows(ours)) and (foreign := _names_rows(theirs)):
+        if (own := _example_id(ours)) and (foreign := _example_id(theirs)):
             raise InputError(
                 f"Cannot join {label}: its IDs, such as {foreign!r}, do not match the table's, such as {own!r}, "
                 "or are repeated. If the samples are the table's columns, give --transpose."
             )
+        labelled = sheet.index.is_unique and frame.index.is_unique and frame.index.isin(sheet.index).all()
+        if labelled and (len(sheet) == len(frame) or not isinstance(frame.index, pd.RangeIndex)):
+            self.ledger.steps.append(f"Joined {label} by row number.")
+            return sheet.loc[frame.index]
+        self.ledger.steps.append(f"Joined {label} row by row, having no ID to go by.")
         return self._by_position(sheet, label)
 
     def _by_position(self, sheet: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -112,12 +117,31 @@ class Sources:
 
 def _keys(frame: pd.DataFrame, shared: pd.Index) -> dict[str, pd.Series]:
     """The columns that could be IDs, spelt so that A-1, a.1 and A_1 match. Row names go under the empty name."""
-    names = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OM" or name in shared][:_KEYS]
-    keys = {name: frame[name] for name in names}
-    if frame.index.dtype.kind in "OM":
+    keys = {
+        name: frame[name]
+        for position, (name, dtype) in enumerate(frame.dtypes.items())
+        if dtype.kind in "OM" or (dtype.kind in "iuf" and (name in shared or (position < _KEYS and _names_an_id(name))))
+    }
+    keys = {name: keys[name] for name in sorted(keys, key=lambda name: name not in shared)[:_KEYS]}
+    keys = {name: cells for name, cells in keys.items() if cells.dtype.kind != "f" or not (cells % 1 > 0).any()}
+    if frame.index.nlevels == 1 and not _is_row_numbers(frame.index):
         keys[""] = frame.index.to_series()
-    spelt = {name: pd.Series(list(map(_spelling, cells))) for name, cells in keys.items() if len(cells)}
-    return {name: cells for name, cells in spelt.items() if name in shared or not name or not is_number(cells.iloc[0])}
+    spelt = {}
+    for name, cells in keys.items():
+        codes, distinct = pd.factorize(cells.astype(str), use_na_sentinel=False)
+        if len(distinct):
+            spelt[name] = pd.Series(np.array(list(map(_spelling, distinct)), dtype=object)[codes])
+    return spelt
+
+
+def _is_row_numbers(index: pd.Index) -> bool:
+    return isinstance(index, pd.RangeIndex) or (
+        index.dtype.kind in "iu" and index.sort_values().equals(pd.RangeIndex(len(index)))
+    )
+
+
+def _names_an_id(name: str) -> bool:
+    return not name or has_id_name(name) or words(name)[0] in ("sample", "subject", "participant", "patient")
 
 
 def _spelling(cell: object) -> str:
@@ -127,7 +151,11 @@ def _spelling(cell: object) -> str:
     return re.sub(r"[\W_]+", "_", token)
 
 
-def _names_rows(keys: dict[str, pd.Series]) -> str | None:
-    """An example of the IDs, if some column gives nearly every row its own."""
-    named = (cells for cells in keys.values() if cells.nunique() > 0.8 * len(cells))
-    return next((cells.iloc[0] for cells in named if not re.match(r"\d{1,4}_\d{1,2}_\d", cells.iloc[0])), None)
+def _example_id(keys: dict[str, pd.Series]) -> str | None:
+    """From a column that gives nearly every row its own name, and holds neither measurements nor dates."""
+    for name, cells in keys.items():
+        first = cells.iloc[0]
+        naming = bool(name) and _names_an_id(name) if is_number(first) else not re.match(r"\d{1,4}_\d{1,2}_\d", first)
+        if naming and cells.nunique() > 0.8 * len(cells):
+            return first
+    return None

@@ -19,6 +19,7 @@ class Format:
     sheet: str | None = None
     header: int | None = None
     encoding: str = "utf-8"
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,9 @@ def read_text(path: Path, form: Format) -> Table:
     if layout.names is not None:
         layout = replace(layout, names=_fit_names(layout.names, width, rows[layout.start :]))
 
-    decimal = decimal_mark(fold(cell) for row in rows[layout.start :] for cell in row[:50])
+    decimal = form.decimal or decimal_mark(fold(cell) for row in rows[layout.start :] for cell in row[:50])
     offset = len("".join(lines[:first_line]).encode())
-    # Beside decimal commas, 1.234 is over a thousand, so nothing may be converted yet.
-    body, remarks = _parse(content, offset, delimiter, width, as_text=decimal == "," or delimiter == ";")
+    body, remarks = _parse(content, offset, delimiter, width, decimal)
     table = replace(finish(body, layout), decimal=decimal)
     return table.noting(f"Skipped {len(remarks)} line(s) of text, such as {remarks[0][:40]!r}.") if remarks else table
 
@@ -128,7 +127,9 @@ def _fit_names(names: list[str], width: int, rows: tuple[list[str], ...]) -> lis
     return names
 
 
-def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: bool) -> tuple[pd.DataFrame, list[str]]:
+def _parse(
+    content: bytes, offset: int, delimiter: str, width: int, decimal: str | None
+) -> tuple[pd.DataFrame, list[str]]:
     """The rows from byte `offset` on, and the lines among them that hold only a remark."""
     remarks, ragged = [], []
 
@@ -143,6 +144,7 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
         return "skip"
 
     names, quoted = list(map(str, range(width))), b'"' in content
+    as_text = decimal is None and delimiter == ";"  # later rows may show that 1.234 is over a thousand
     try:
         parsed = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[offset:]),
@@ -150,6 +152,7 @@ def _parse(content: bytes, offset: int, delimiter: str, width: int, as_text: boo
             arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=judge),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()) if as_text else None,
+                decimal_point=decimal or ".",
                 null_values=["", "NA", "NaN", "nan"],
                 strings_can_be_null=True,
             ),
