@@ -84,6 +84,7 @@ def nuisances(rng):
     yield lfilter([1], [1, -0.9], noise, axis=0), {}
     yield noise + 3 * rng.normal(size=(10, 1))[steps // 20], {"group": steps // 20}
     yield noise + 2 * np.sin(2 * np.pi * steps / rng.uniform(6, 80))[:, None], {"time": steps}
+    yield noise * rng.lognormal(0, 0.8, (10, 1))[steps // 20], {"group": steps // 20}
     yield np.column_stack([noise, np.ones(200)]), {}
     yield np.where(rng.random(noise.shape) < 0.2, np.nan, noise), {}
 

@@ -11,6 +11,7 @@ from unobserved.prepare.regression import Design, regress_out
 from unobserved.prepare.variables import Variables, standardize, take_rows
 from unobserved.read.limits import MIN_ROWS
 
+_UNEVEN = 0.1  # variance of the log variance; chance correlations vary by about this share more
 _EXPLAINED = 1e-6  # of a standard deviation: a residual this small is rounding error
 
 
@@ -33,6 +34,23 @@ def refuse_infinite(variables: Variables, suspects: Flags, index: pd.Index, rows
                 f"{place(variables.names[column], index, infinite.min())} is infinite. "
                 "Correct it, or treat such values as gaps with --missing=inf --missing=-inf."
             )
+
+
+def even_weights(standard: Floats, design: Design) -> Floats | None:
+    """Row weights that even out a spread which all columns share, if it clearly differs between groups or seasons.
+
+    Columns that are wild in the same rows look correlated too often. One weight for a whole row changes no slope.
+    """
+    rows = len(standard)
+    seen = np.maximum((~np.isnan(standard)).sum(axis=1), 1)
+    sizes = np.log(np.nansum(standard**2, axis=1) / seen + 0.02)
+    unexplained, spent = regress_out(sizes[:, None], design)
+    fitted = sizes - sizes.mean() - unexplained[:, 0]
+    by_chance = unexplained.var() * spent / (rows - spent)
+    real = fitted.var() - by_chance
+    if not spent or real < max(_UNEVEN, 5 * by_chance * np.sqrt(2 / spent)):
+        return None
+    return np.exp(-np.clip(fitted * real / fitted.var(), -3, 3) / 2)
 
 
 def residuals(standard: Floats, gaps: Ints, design: Design) -> tuple[Floats, int, Flags]:

@@ -11,7 +11,7 @@ import pandas as pd
 from unobserved.arrays import Floats, Ints
 from unobserved.errors import InputError
 from unobserved.prepare.cells import Column, Style, interpret
-from unobserved.prepare.cleaning import arrange, refuse_infinite, residuals
+from unobserved.prepare.cleaning import arrange, even_weights, refuse_infinite, residuals
 from unobserved.prepare.covariates import design_of, gather
 from unobserved.prepare.depth import estimate_depth
 from unobserved.prepare.knowledge import as_knowledge
@@ -20,7 +20,7 @@ from unobserved.prepare.loading import kept_columns, load
 from unobserved.prepare.options import Options, columns_in, names_in
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.redundancy import find_redundant
-from unobserved.prepare.regression import curve, curve_terms
+from unobserved.prepare.regression import Design, curve, curve_terms
 from unobserved.prepare.roles import IDENTIFIER, sort_columns
 from unobserved.prepare.scale import Scale, choose_scale, logarithms
 from unobserved.prepare.sheets import Sources
@@ -101,10 +101,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
         ledger.steps.append(
             "Regressed out each row's overall level of counts (sequencing depth); --scale log keeps it."
         )
-    spent = 0
-    if design:
-        work.standard, spent, explained = residuals(work.standard, variables.gaps, design)
-        work.drop(dict.fromkeys(np.flatnonzero(explained).tolist(), "fixed by the group, time or adjustments"))
+    spent = _take_out(work, design) if design else 0
     if design or scale.logged.any():
         work.drop_redundant(spent)
 
@@ -179,6 +176,16 @@ def _rescale(work: _Work, wanted: str, selection: bool) -> Scale:
         what = "log(1 + x) of the counts" if scale.counts else "logarithms" + " of skewed amounts" * (wanted == "auto")
         work.ledger.steps.append(f"Took {what} (--scale raw does not): {names}.")
     return scale
+
+
+def _take_out(work: _Work, design: Design) -> int:
+    work.standard, spent, explained = residuals(work.standard, work.variables.gaps, design)
+    work.drop(dict.fromkeys(np.flatnonzero(explained).tolist(), "fixed by the group, time or adjustments"))
+    weights = even_weights(work.standard, design)
+    if weights is not None:
+        work.standard = standardize(work.standard * weights[:, None], work.variables.gaps)[0]
+        work.ledger.steps.append("Scaled whole rows to even out the spread between groups, seasons or adjustments.")
+    return spent
 
 
 def _read_ignored(sources: Sources, names: list[str], rows: Ints, style: Style) -> Iterator[tuple[str, Column]]:
