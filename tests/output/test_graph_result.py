@@ -15,7 +15,6 @@ from unobserved.methods.structure import Evidence, Latent, Link, Structure
 from unobserved.results.labelling import fresh_names, label
 
 EVIDENCE = Evidence("pattern", 3.0, "points", "Linearity.", "Edges.")
-FORMAT_1 = Path(__file__).with_name("format_1_graph.json")
 
 
 def test_names_are_carried_through(awkward):
@@ -129,12 +128,14 @@ def contains(whole, part):
     return whole == part
 
 
-def test_format_1_opens_whole(tmp_path):
-    """Never regenerate the file: it stands for those that users have saved."""
-    result = unobserved.load(FORMAT_1)
-    assert contains(result.to_dict(), json.loads(FORMAT_1.read_text()))
+@pytest.mark.parametrize("name", ["rlci"])
+def test_format_1_opens_whole(name, tmp_path):
+    """Never regenerate these files: they stand for those that users have saved."""
+    path = Path(__file__).with_name(f"format_1_{name}.json")
+    result = unobserved.load(path)
+    assert contains(result.to_dict(), json.loads(path.read_text()))
     assert result.hidden_values().shape == (result.preparation.shape[0], len(result.hidden))
-    assert result.hidden and result.stages and result.resampling
+    assert result.hidden and result.resampling and (result.stages or result.candidates)
     result.save(tmp_path / "report.html")
 
 
@@ -163,3 +164,11 @@ def test_a_bad_file_is_refused_with_its_cause(text, message, tmp_path):
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(InputError, match=message):
         unobserved.load(tmp_path / "bad.json")
+
+
+def test_hidden_values_return_to_the_order_of_the_input():
+    system = unobserved.simulate.network(hidden=1, rows=400)
+    result = unobserved.discover(system.data, "pc", group=[row % 4 for row in range(400)])
+    latent = Latent("confounder", (0, 1), (0.5, 0.5), EVIDENCE, values=result.index.to_numpy(float))
+    result = label(Structure((), (latent,)), result.variables, index=result.index, preparation=result.preparation)
+    assert result.hidden_values().H1.tolist() == list(range(400))

@@ -51,7 +51,7 @@ def test_a_copy_of_a_child_or_a_column_of_few_rows_is_no_match(world):
     traps = pd.DataFrame(
         {"copy": 2 * data[result.hidden[0].children[0]], "few": outside.cause.where(outside.index < 9)}
     )
-    assert verdicts(identify(result, data, traps)).eq("no").all()
+    assert verdicts(identify(result, data, traps)).eq("untestable").all()
 
 
 def test_a_category_among_the_columns_left_out(graph):
@@ -100,3 +100,23 @@ def test_refusals(world):
     with pytest.raises(InputError, match="no hidden common cause 'Q'"):
         identify(result, data, outside, hidden="Q")
     assert "no hidden common cause" in identify(replace(result, hidden=()), data, outside).summary()
+
+
+def test_children_that_are_not_dependent_identify_nothing(graph):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 5)), columns=list("ABCXY"))
+    answer = identify(graph(hidden={"H1": "ABC"}, variables="ABC"), table, exclude=["X", "Y"])
+    assert verdicts(answer).eq("untestable").all()
+    assert "cannot tell" in answer.summary()
+
+
+def test_genes_that_were_not_kept_are_ranked_free_of_sequencing_depth(graph):
+    rng = np.random.default_rng(0)
+    logs = 0.6 * rng.normal(size=(400, 400))
+    logs[:, :3] += logs[:, [3]]
+    counts = rng.poisson(np.exp(5 + logs + rng.normal(size=(400, 1))))
+    table = pd.DataFrame(counts, columns=[*"ABC", "regulator", *(f"gene{number}" for number in range(396))])
+    kept = [*"ABC", *table.columns[-10:]]
+    answer = identify(graph(hidden={"H1": "ABC"}, variables=kept), table, keep=kept)
+    assert len(answer.table) == 387
+    assert answer.table.column[0] == "regulator"
+    assert answer.table.explained[0] > 0.8

@@ -87,3 +87,13 @@ def test_limits(as_sample):
     assert late.partial and late.resampling is None
     with pytest.raises(InputError, match="at least 20 rows"):
         resampled(as_sample(values[:15]), Controls())
+
+
+def test_halves_that_the_method_refuses_do_not_cost_the_result(as_sample, monkeypatch):
+    def refuse(*_):
+        raise InputError("Too few rows.")
+
+    monkeypatch.setattr(stability, "graph_method", lambda name: refuse)
+    result = resampled(as_sample(np.random.default_rng(0).normal(size=(30, 3))), Controls(), 2)
+    assert result.notes[-1] == "The method refused 2 of 2 half samples: Too few rows."
+    assert not result.partial

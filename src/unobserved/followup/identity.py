@@ -63,7 +63,7 @@ def identify(
     Answer
         Its table has a row for each `hidden` variable and `column`, best first: its `rank`, the share of the
         dependence `explained`, the `p_value` of what is left, the `correlation` with the estimated values, and a
-        `verdict` of "fits", "partly" or "no".
+        `verdict` of "fits", "partly", "no" or "untestable".
     """
     prepared = prepare_again(result, table, options)
     nodes = _chosen(result, hidden)
@@ -162,11 +162,12 @@ def _ranking(node: Hidden, names: list[str], parts: Sequence[Remainder], pairs: 
     )
     rows = np.where(rows >= 5, rows, np.nan)
     p_before, p_after = (chdtrc(pairs, pairs * rows * dependence**2) for dependence in (before, after))
-    # A column with few rows can remove a dependence that it never showed, or remove one by chance.
-    explained = np.where(p_before < _LEVEL, 1 - after / np.maximum(before, 1e-12), np.nan)
-    with np.errstate(all="ignore"):
-        assured = np.where(np.isnan(explained), -np.inf, 1 - np.hypot(after, 2 / np.sqrt(rows)) / before)
-    verdicts = np.where(explained >= _MUCH, np.where(p_after >= _LEVEL, "fits", "partly"), "no")
+    before = np.maximum(before, 1e-12)
+    explained = np.where(np.isnan(rows), np.nan, 1 - after / before)
+    # A column with few rows can remove a dependence by chance, so the ranking adds a margin of sampling error.
+    assured = np.nan_to_num(1 - np.hypot(after, 2 / np.sqrt(rows)) / before, nan=-1e100)
+    testable = (p_before < _LEVEL) & ~np.isnan(explained)
+    verdicts = np.select([~testable, explained < _MUCH, p_after < _LEVEL], ["untestable", "no", "partly"], "fits")
     ranking = pd.DataFrame(
         {
             "hidden": node.name,
@@ -204,6 +205,8 @@ def _conclusion(node: Hidden, ranking: pd.DataFrame) -> str:
     if fitting:
         caveat = " With only two children, a close copy of either would do that too." if len(node.children) == 2 else ""
         return f"{node.name} could be {fitting[0]}, which explains away the dependence among {children}.{caveat}"
+    if (ranking.verdict == "untestable").all():
+        return f"{node.name}: cannot tell. In the rows that the columns have, {children} are not clearly dependent."
     text = f"{node.name}: none of {counted(len(ranking), 'column')} explains away the dependence among {children}."
     if best.verdict == "partly":
         text += (

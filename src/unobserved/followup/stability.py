@@ -60,13 +60,18 @@ def with_stability(
         for number in range(resamples)
         if not controls.out_of_time()
     )
-    tally, finished = Counter[tuple](), 0
-    for structure in Parallel(n_jobs=controls.workers, prefer="threads", return_as="generator")(jobs):
-        if not structure.partial:
-            tally.update(_repeated(result, label(structure, result.variables)))
+    tally, refusals, finished = Counter[tuple](), [], 0
+    for outcome in Parallel(n_jobs=controls.workers, prefer="threads", return_as="generator")(jobs):
+        if isinstance(outcome, InputError):
+            refusals.append(outcome)
+        elif not outcome.partial:
+            tally.update(_repeated(result, label(outcome, result.variables)))
             finished += 1
-        controls.progress("Resampling", finished, resamples)
-    if finished < resamples:
+        controls.progress("Resampling", finished + len(refusals), resamples)
+    if refusals:
+        note = f"The method refused {len(refusals)} of {resamples} half samples: {refusals[0]}"
+        result = replace(result, notes=(*result.notes, note))
+    if finished + len(refusals) < resamples:
         note = f"Time ran out after {finished} of {resamples} resamples."
         result = replace(result, partial=True, notes=(*result.notes, note))
     if not finished:
@@ -109,9 +114,13 @@ def half_sample(sample: Sample, units: Units, seed: int, number: int) -> Sample:
 
 def _rerun(
     sample: Sample, units: Units, method: str, controls: Controls, thresholds: dict[str, Any], number: int
-) -> Structure:
-    structure = graph_method(method)(half_sample(sample, units, controls.seed, number), controls, **thresholds)
-    return replace(structure, stages={})
+) -> Structure | InputError:
+    """A refusal is returned, not raised: it must not cost the user the result from the whole table."""
+    half = half_sample(sample, units, controls.seed, number)
+    try:
+        return replace(graph_method(method)(half, controls, **thresholds), stages={})
+    except InputError as refusal:
+        return refusal
 
 
 def _repeated(result: GraphResult, rerun: GraphResult) -> list[tuple]:

@@ -120,7 +120,9 @@ class GraphResult:
         import pandas as pd
 
         nodes = self.hidden + self.candidates if candidates else self.hidden
-        return pd.DataFrame({node.name: node.values for node in nodes if node.values is not None}, index=self.index)
+        table = pd.DataFrame({node.name: node.values for node in nodes if node.values is not None}, index=self.index)
+        was_sorted = self.preparation and {"group", "time"}.intersection(self.preparation.roles.values())
+        return table.sort_index() if was_sorted and table.index.dtype.kind == "i" and table.index.is_unique else table
 
     def stage(self, name: str) -> pd.DataFrame:
         """One of `stages` as a labelled, dense matrix of variables by variables."""

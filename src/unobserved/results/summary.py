@@ -69,7 +69,7 @@ def details(node: Hidden) -> dict[str, str]:
     amount = f", {_rounded(evidence.strength)} {evidence.unit}" if math.isfinite(evidence.strength) else ""
     needs = f" Its links: {_pairs(node.rival_links)}." if node.rival_links else ""
     found = {
-        "Loadings": listing([f"{child} {loading:+.2f}" for child, loading in strongest], 12),
+        "Loadings": listing([f"{child} {_signed(loading)}" for child, loading in strongest], 12),
         "Evidence": evidence.kind + amount,
         "Assumes": evidence.assumption,
         "Rival": evidence.rival + needs,
@@ -123,7 +123,7 @@ def _edge_section(title: str, edges: Sequence[Edge]) -> list[str]:
     links = [printable(f"{edge.source} {'->' if edge.directed else '--'} {edge.target}") for edge in shown]
     width = min(max(map(len, links), default=0), 60)
     lines = [
-        f"  {link:<{width}}  {edge.strength:+.2f}{_remarks(edge)}" for link, edge in zip(links, shown, strict=True)
+        f"  {link:<{width}}  {_signed(edge.strength)}{_remarks(edge)}" for link, edge in zip(links, shown, strict=True)
     ]
     return [title, *lines, *_omitted(len(edges) - _EDGES_SHOWN)] if edges else []
 
@@ -151,6 +151,10 @@ def _wrap(text: str, lead: str = "") -> list[str]:
 
 def _pairs(links: Sequence[NamePair]) -> str:
     return listing([f"{first} -- {second}" for first, second in links], 6)
+
+
+def _signed(value: float) -> str:
+    return f"{value:+.2f}" if math.isfinite(value) else "?"
 
 
 def _rounded(value: float) -> str:
