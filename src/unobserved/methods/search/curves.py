@@ -3,8 +3,11 @@
 import numpy as np
 
 from unobserved.arrays import Floats
+from unobserved.methods.search.columns import standardize
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
+from unobserved.stats.correlation import correlate
+from unobserved.stats.sample import Sample
 
 _U_SHAPE = 4.0  # times a curve's price: every pair of columns is screened, and tails make this statistic erratic
 
@@ -29,17 +32,31 @@ def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
     return added
 
 
-def curvature(model: Model, residuals: Residuals) -> dict[int, Floats]:
-    """How far curved effects have moved each column that they reach, directly or through its ancestors.
+def straighten(model: Model, residuals: Residuals) -> Floats:
+    """The table that the same system would have given with straight effects; the model moves to its covariance.
 
-    Without these shifts the table is what the same system would have given with straight effects, so the curves of
-    one cause can no longer pass for a second, hidden cause.
+    In that table the curves of one cause can no longer pass for a second, hidden cause.
     """
+    values, shifts = residuals.table.values, _shifts(model, residuals)
+    if not shifts:
+        return values
+    straight = values.copy()
+    for node, shift in shifts.items():
+        straight[node] -= shift
+    spread = standardize(straight)
+    model.replace_covariance(correlate(Sample(straight.T)).matrix * np.outer(spread, spread))
+    straight *= spread[:, None]
+    return straight
+
+
+def _shifts(model: Model, residuals: Residuals) -> dict[int, Floats]:
+    """How far curved effects have moved each column that they reach, directly or through its ancestors."""
     shifts: dict[int, Floats] = {}
     for node in np.argsort(model.network.rank[: model.columns]).tolist():
         residual = residuals.of(model, node)
-        for parent, weights, curved in zip(residual.parents.tolist(), residual.coefficients, residual.curved, strict=True):
-            if curved:
+        for k, parent in enumerate(residual.parents.tolist()):
+            weights = residual.coefficients[k]
+            if residual.curved[k]:
                 shifts[node] = shifts.get(node, 0) + weights[1:] @ residuals.basis[parent, 1:]
             if parent in shifts:
                 shifts[node] = shifts.get(node, 0) + weights[0] * shifts[parent]

@@ -1,19 +1,28 @@
-"""Proposing hidden causes, and keeping those that beat the best graph without them."""
+"""Trying hidden causes, and keeping those that beat the best graph without them."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from unobserved.methods.controls import Controls
-from unobserved.methods.search import evidence, moves
+from unobserved.methods.search import moves, proposals
+from unobserved.methods.search.audit import Audit
+from unobserved.methods.search.family import Family
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.search.shape import MEASUREMENT_ERROR
 
-MARGIN = 0.6  # in prices of an edge: what a hidden cause must win by
-_PROMISING = -1.6
+# All in prices of an edge.
+MARGIN = 0.6  # what a hidden cause must win by
+TIE = 0.3  # what it may lose by and still fit as well
+_PROMISING = -1.6  # worth refining
+_CLOSE = 3.0  # below this, the rival gets a longer search
+_VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
+
 _ROUNDS = 3
-DEBUG = False
+_SHAPE_FAMILY = 5  # with more children the covariance decides alone
+_PARENT_EVIDENCE = 3.0  # chi-square
+LOG = None
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,7 @@ class Verdict:
 
     covariance: float
     shape: float
-    rival_links: tuple[tuple[int, int], ...]
+    rival_links: tuple[tuple[int, int], ...] = ()
     proxy: int | None = None  # the column that it may merely be the true value of
 
     @property
@@ -31,136 +40,151 @@ class Verdict:
 
 
 class HiddenSearch:
+    """After `run`, `verdicts` has an entry for each hidden node, and `near_misses` the families that fell short."""
+
     def __init__(self, model: Model, residuals: Residuals, controls: Controls) -> None:
         self.model, self.residuals, self.controls = model, residuals, controls
-        self.tried: set[frozenset[int]] = set()
         self.verdicts: dict[int, Verdict] = {}
+        self.near_misses: list[list[int]] = []
+        self.audit: Audit | None = None
+        self._tried: set[tuple[frozenset[int], frozenset[int]]] = set()
+        self._refined: set[tuple[int, frozenset[int]]] = set()
 
     def run(self) -> None:
         model = self.model
-        for attempt in range(_ROUNDS):
-            proposals = self._cliques() + (self._odd_edges() if attempt < 2 else [])
-            found = [self._consider(family) for family in proposals]
-            if not any(found):
+        for _ in range(_ROUNDS):
+            if not self._round(proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)):
                 break
-            for hidden in list(model.hidden):
-                if hidden in model.hidden:
-                    model.refit(hidden)
-                    moves.refine(model, hidden)
+        # Shape comes second: it reads residuals, which mean little until the large families are in place.
+        self.audit = Audit(model, self.residuals)
+        self._tried.clear()
+        self._round(proposals.odd_families(model, self.audit))
         self._weigh_all()
 
-    def _cliques(self) -> list[list[int]]:
-        model = self.model
-        beside: dict[int, set[int]] = {node: set() for node in model.nodes}
-        edges = model.edges()
-        for tail, head in edges:
-            beside[tail].add(head)
-            beside[head].add(tail)
-        strength = np.abs(model.network.covariance)
-        cliques, pairs = {}, []
-        for tail, head in edges:
-            clique, common = [tail, head], beside[tail] & beside[head]
-            if common and max(tail, head) < model.columns:
-                pairs.append([tail, head])
-            while common:
-                best = max(sorted(common), key=lambda node: (len(beside[node] & common), strength[node, clique].min()))
-                clique.append(best)
-                common = common & beside[best]
-            if len(clique) > 2 and len(model.measured(clique)) > 1:
-                cliques[frozenset(clique)] = sorted(clique)
-        ranked = sorted(cliques.values(), key=lambda c: (-len(c), -min(strength[pair] for pair in combinations(c, 2))))
-        return ranked + pairs
+    def shape(self, hidden: int) -> float:
+        """What the cumulants add to a hidden variable's support."""
+        children = self.model.measured(self.model.children(hidden))
+        if self.audit is None or len(children) > _SHAPE_FAMILY or self.residuals.coarse[children].any():
+            return 0.0
+        nats = Family(self.model, self.residuals, hidden).evidence() / self.audit.inflation(children)
+        return max(nats / self.model.pricing.nats, -_VETO)
 
-    def _odd_edges(self) -> list[list[int]]:
-        model, coarse = self.model, self.residuals.coarse
-        edges = [edge for edge in model.edges() if max(edge) < model.columns and not coarse[list(edge)].any()]
-        if not edges:
-            return []
-        direct, common = evidence.source_evidence(evidence.edge_cumulants(model, self.residuals, edges))
-        odd = (direct - common) / 2 / model.pricing.nats
-        return [list(edges[k]) for k in np.argsort(-odd, kind="stable") if odd[k] > MARGIN]
+    def _round(self, families: list[list[int]]) -> bool:
+        model, found = self.model, False
+        for done, family in enumerate(families):
+            if self.controls.out_of_time():
+                return False
+            self.controls.progress("Trying hidden causes", done, len(families))
+            found |= self._consider(family)
+        for hidden in list(model.hidden) if found else []:
+            if hidden in model.hidden and not self.controls.out_of_time():
+                model.refit(hidden)
+                hidden = self._polish(hidden)
+        return found
+
+    def _polish(self, hidden: int) -> int:
+        model = self.model
+        if self._setting(hidden) not in self._refined:
+            moves.refine(model, hidden)
+            if moves.entangled(model, hidden):
+                hidden = moves.restart(model, hidden)
+            self._cast(hidden)
+            self._refined.add(self._setting(hidden))
+        return hidden
+
+    def _setting(self, hidden: int) -> tuple[int, frozenset[int]]:
+        return hidden, frozenset(self.model.around(self.model.around([hidden])))
 
     def _consider(self, family: list[int]) -> bool:
         model = self.model
-        if any(node >= model.columns and node not in model.hidden for node in family):
+        if not proposals.intact(model, family):
             return False
-        links = sum(model.adjacent(*pair) for pair in combinations(family, 2))
         key = frozenset(family), frozenset(model.around(family))
-        if key in self.tried or links < len(family) * (len(family) - 1) / 2:
+        if key in self._tried:
             return False
-        self.tried.add(key)
+        self._tried.add(key)
         saved = model.checkpoint()
         first = min(family, key=model.network.rank.__getitem__)
         rest = [node for node in family if node != first]
-        starts = [(family, [])]
-        if len(model.measured(rest)) > 1 and (model.parents(first) or len(family) == 3):
+        starts: list[tuple[list[int], list[int]]] = [(family, [])]
+        if len(model.measured(rest)) > 1 and model.parents(first):
             starts.append((rest, [first]))
         for children, parents in starts:
             hidden = moves.introduce(model, children, parents)
             if hidden is not None and model.score() - saved.score > _PROMISING:
-                gain = model.score() - saved.score
-                shape = self._shape(hidden) if gain < 3 else 0
-                if gain + shape > _PROMISING and len(family) > 2 or gain + shape > MARGIN:
+                if len(family) > 2:
                     moves.refine(model, hidden)
-                    if model.score() - saved.score != gain:
-                        gain = model.score() - saved.score
-                        shape = self._shape(hidden) if gain < 3 else 0
-                if DEBUG:
-                    print("try", children, parents, "->", model.children(hidden), model.parents(hidden), gain, shape)
-                if gain + shape > MARGIN:
+                    self._cast(hidden)
+                support = model.score() - saved.score + self.shape(hidden)
+                if support > MARGIN:
                     return True
+                if support > -TIE:
+                    self.near_misses.append(model.measured(model.children(hidden)))
             model.restore(saved)
         return False
 
-    def _shape(self, hidden: int) -> float:
-        nats = evidence.shape_evidence(self.model, self.residuals, hidden)
-        return max(nats / self.model.pricing.nats, -1.5)
+    def _cast(self, hidden: int) -> None:
+        """Where covariance cannot tell a parent from a child, let the cumulants. If they are silent, it is a child."""
+        model = self.model
+        if len(parents := model.parents(hidden)) == 1 and parents[0] < model.columns:
+            self._if_no_worse(hidden, [*model.children(hidden), *parents], [])
+        children = model.measured(model.children(hidden))
+        free = [k for k, child in enumerate(children) if model.parents(child) == [hidden]]
+        if free and len(children) > 2 and not model.parents(hidden) and not self.residuals.coarse[children].any():
+            margins = np.subtract(*Family(model, self.residuals, hidden).misfits(free))
+            if margins.min() < -_PARENT_EVIDENCE:
+                source = children[free[margins.argmin()]]
+                self._if_no_worse(hidden, [node for node in model.children(hidden) if node != source], [source])
+
+    def _if_no_worse(self, hidden: int, children: list[int], parents: list[int]) -> None:
+        saved = self.model.checkpoint()
+        if not moves.regroup(self.model, hidden, children, parents, []) or self.model.score() < saved.score - TIE:
+            self.model.restore(saved)
 
     def _weigh_all(self) -> None:
         model = self.model
-        waiting = list(model.hidden)
+        waiting, total = list(model.hidden), len(model.hidden)
         while waiting:
             hidden = waiting.pop()
-            if hidden not in model.hidden:
-                continue
-            related = [node for node in model.around(model.around([hidden])) if node >= model.columns]
-            if not self._weigh(hidden):
-                waiting += [node for node in related if node not in waiting]
-        for hidden, verdict in self.verdicts.items():
-            if hidden in model.hidden and verdict.proxy is not None:
-                if not moves.collapse(model, hidden, verdict.proxy):
-                    moves.dissolve(model, hidden, 4)
+            if hidden in model.hidden:
+                self.controls.progress("Weighing the evidence", max(total - len(waiting) - 1, 0), total)
+                related = [node for node in self._setting(hidden)[1] if node >= model.columns]
+                if not self._weigh(hidden):
+                    waiting += [node for node in sorted(related) if node not in waiting]
 
     def _weigh(self, hidden: int) -> bool:
+        """Keep a hidden variable, or leave its rival in its place."""
         model = self.model
         model.refit(hidden)
-        children, shape, saved = model.children(hidden), self._shape(hidden), model.checkpoint()
-        proxy = self._proxy(hidden)
-        moves.dissolve(model, hidden, 3)
-        if saved.score - model.score() + shape < MARGIN + 2.5:
-            region = [node for node in children if node < model.columns or node in model.hidden]
-            model.shake(model.around(region), 20)
+        children, shape, saved = model.children(hidden), self.shape(hidden), model.checkpoint()
+        proxy = self._proxy(hidden) if shape < MARGIN else None
+        moves.dissolve(model, hidden, 2)
+        if saved.score - model.score() + shape < _CLOSE:
+            moves.search_harder(model, model.alive(children), 20)
         family = set(model.measured(children))
         links = tuple((tail, head) for head in sorted(family) for tail in model.parents(head) if tail in family)
         verdict = Verdict(saved.score - model.score(), shape, links, proxy)
-        if DEBUG:
-            print("weigh", hidden, children, verdict)
+        if LOG is not None:
+            LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
         if verdict.support <= MARGIN:
+            if verdict.support > -TIE:
+                self.near_misses.append(sorted(family))
             return False
         self.verdicts[hidden] = verdict
         model.restore(saved)
         return True
 
     def _proxy(self, hidden: int) -> int | None:
+        """The child, if any, that could be the hidden variable itself, measured with a small error."""
         model = self.model
         children = model.measured(model.children(hidden))
-        unexplained = 1 - model.network.covariance[hidden, children] ** 2
-        ranked = np.argsort(unexplained)
-        saved = model.checkpoint()
-        cap = min(evidence.MEASUREMENT_ERROR, unexplained[ranked[1]] / 2)
-        if len(children) + len(model.parents(hidden)) < 3:
-            return None
-        child = children[ranked[0]]
-        fits = moves.as_proxy(model, hidden, child, cap) and model.score() > saved.score - 0.4
+        covariance = model.network.covariance
+        unexplained = 1 - covariance[hidden, children] ** 2 / covariance[children, children]
+        closest, next_closest = np.argsort(unexplained)[:2]
+        child, saved = children[closest], model.checkpoint()
+        # A column that is about as close as the next is one of several readings, not the thing itself.
+        cap = min(MEASUREMENT_ERROR + self.residuals.table.rounding[child], unexplained[next_closest] / 2)
+        cap = max(cap, self.residuals.table.rounding[child], 0.01)
+        fits = moves.as_proxy(model, hidden, child, cap) and model.score() > saved.score - TIE
         model.restore(saved)
         return child if fits else None

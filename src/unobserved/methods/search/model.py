@@ -16,6 +16,7 @@ from unobserved.methods.search.network import MOST_PARENTS, Network
 from unobserved.methods.search.pricing import REQUIRED, Pricing
 
 _LENIENCY = 0.45  # a pair stays under consideration if it is worth this share of an edge's price
+_SURCHARGE = 1.03  # on the edges of hidden variables, so that ties go to measured ones
 _MOVES = 400  # between two looks at the clock
 
 
@@ -50,8 +51,10 @@ class Model:
         )
         self.network.covariance[:columns, :columns] = correlations
         self.network.price[:columns, :columns] = pricing.prices
-        self.network.price[:columns, columns:] = pricing.column_prices[:, None]
-        self.network.price[columns:, :columns] = pricing.column_prices
+        self.network.price[:columns, columns:] = _SURCHARGE * pricing.column_prices[:, None]
+        # Through a hidden variable, a column could reach those that knowledge forbids it to affect.
+        restricted = np.isinf(pricing.prices).any(axis=0)
+        self.network.price[columns:, :columns] = np.where(restricted, np.inf, _SURCHARGE * pricing.column_prices)
 
     @property
     def nodes(self) -> list[int]:
@@ -87,6 +90,18 @@ class Model:
         """See `network.sweep`."""
         row = self.network.parents[node] if parents is None else np.array([*parents, -1])
         return kernels.sweep(self.network.covariance, node, row)
+
+    def slopes(self, node: int) -> dict[int, float]:
+        return dict(zip(self.parents(node), self.regression(node)[-1, :-1].tolist(), strict=True))
+
+    def worth(self, node: int) -> dict[int, float]:
+        """For each parent, the rise in the node's log residual variance without it."""
+        table = self.regression(node)
+        rises = np.log1p(-(table[-1, :-1] ** 2) / (table.diagonal()[:-1] * table[-1, -1]))
+        return dict(zip(self.parents(node), rises.tolist(), strict=True))
+
+    def alive(self, nodes: Iterable[int]) -> list[int]:
+        return [node for node in nodes if node < self.columns or node in self.hidden]
 
     def checkpoint(self) -> Checkpoint:
         net = self.network
@@ -160,6 +175,12 @@ class Model:
                 waiting += fresh
         return ancestor in visited
 
+    def replace_covariance(self, covariance: Floats) -> None:
+        """Carry on from the same graph, which has no hidden variables yet, with other numbers."""
+        self.network.covariance[: self.columns, : self.columns] = covariance
+        self.choose_parents(self.nodes)
+        self.improve(self.nodes)
+
     def insist(self, tail: int, head: int) -> None:
         """Keep an arrow whatever the covariance says of it."""
         self.network.price[head, tail] = REQUIRED
@@ -198,13 +219,9 @@ class Model:
     def _forget(self, node: int) -> None:
         self.network.near[node] = self.network.near[:, node] = False
 
-    def posterior(self, node: int, anchor: int = -1, cap: float = 1.0) -> tuple[Ints, Floats, float, float]:
-        """See `network.posterior`."""
-        return kernels.posterior(self.network, node, anchor, cap, 2e-4 * self.pricing.price)
-
     def refit(self, node: int, anchor: int = -1, cap: float = 1.0) -> None:
         """Fit one hidden variable's equations and impute it afresh. See `network.posterior` for `anchor` and `cap`."""
-        members, weights, uncertainty, _ = self.posterior(node, anchor, cap)
+        members, weights, uncertainty = kernels.posterior(self.network, node, anchor, cap, 2e-4 * self.pricing.price)
         kernels.impute(self.network, node, members, weights)
         own, unmeasured = self.hidden.index(node), members >= self.columns
         self.doubt[own] = self.doubt[:, own] = 0
@@ -232,14 +249,15 @@ class Model:
     def settle(self, nodes: Sequence[int], rounds: int = 4) -> None:
         """Alternate between searching around `nodes` and refitting the hidden variables there."""
         for attempt in range(rounds):
-            region = self.around([node for node in nodes if node < self.columns or node in self.hidden])
+            region = self.alive(nodes)
             changed = self.improve(region)
-            touched = [node for node in region if node >= self.columns]
-            for node in touched:
-                if len(self.measured(self.children(node))) < 2:
+            if self.hidden:
+                offspring = kernels.count_children(self.network, self.columns)
+                for node in [node for node in self.hidden if offspring[node] < 2]:
                     self.remove_hidden(node)
-                    changed = True
-                elif changed or len(touched) > 1:
+            touched = [node for node in self.around(region) if node in self.hidden] if self.hidden else []
+            if changed or len(touched) > 1:
+                for node in touched:
                     self.refit(node)
             if not changed and (attempt or len(touched) < 2):
                 return

@@ -17,11 +17,16 @@ _ROUNDS = 6
 Move = Callable[[], bool]
 
 
-def introduce(model: Model, children: Sequence[int], parents: Sequence[int] = ()) -> int | None:
+def introduce(model: Model, children: Sequence[int], parents: Sequence[int] = (), search: bool = True) -> int | None:
     """Put a new hidden cause in place of the edges among its `children` and `parents`. None if it does not last."""
     if not model.has_room:
         return None
     hidden = model.add_hidden()
+    if not search:
+        if not model.rewire({child: [*_without(model, child, set(children)), hidden] for child in children}):
+            return None
+        model.refit(hidden, children[0])
+        return hidden
     return hidden if regroup(model, hidden, children, parents, fresh=[*children, *parents]) else None
 
 
@@ -53,6 +58,21 @@ def _apply(model: Model, hidden: int, plan: dict[int, list[int]], anchor: int = 
     return hidden in model.hidden
 
 
+def _attach(model: Model, hidden: int, node: int) -> bool:
+    """Put a node before the family, as a parent of each child, and let the fit say which arrows it needs."""
+    children = [child for child in model.children(hidden) if child != node]
+    plan = {child: sorted({*model.parents(child), node}) for child in children}
+    downstream = {parent for parent in model.parents(node) if model.descends(parent, hidden)}
+    plan[node] = _without(model, node, {hidden, *downstream})
+    plan[hidden] = _without(model, hidden, {node})
+    plan |= {parent: [*model.parents(parent), node] for parent in downstream if parent not in plan}
+    return _apply(model, hidden, plan, model.measured(children)[0])
+
+
+def _without(model: Model, node: int, cut: set[int]) -> list[int]:
+    return [parent for parent in model.parents(node) if parent not in cut or model.network.price[node, parent] < 0]
+
+
 def refine(model: Model, hidden: int) -> None:
     """Edit a hidden variable's edges while the score rises."""
     tried: set[tuple] = set()
@@ -68,11 +88,39 @@ def refine(model: Model, hidden: int) -> None:
             return
 
 
+def entangled(model: Model, hidden: int) -> list[int]:
+    """The nodes outside a hidden variable's family that are linked to several of its members, most linked first."""
+    family = {hidden, *model.children(hidden), *model.parents(hidden)}
+    ties = Counter(other for node in family for other in model.around([node]) if other not in family)
+    return [node for node, count in ties.most_common() if count > 1]
+
+
+def restart(model: Model, hidden: int) -> int | None:
+    """Try a hidden variable afresh on its relatives and the nodes entangled with them, less one. Returns its node."""
+    members = model.measured([*model.children(hidden), *model.parents(hidden), *entangled(model, hidden)[:2]])
+    if not 3 <= len(members) <= _SMALL_FAMILY:
+        return hidden
+    best, kept = model.checkpoint(), hidden
+    dissolve(model, hidden, 0)
+    bare, starts = model.checkpoint(), []
+    for left_out in [None, *members]:
+        fresh = introduce(model, [node for node in members if node != left_out])
+        if fresh is not None and abs(model.score() - best.score) > _GAIN:
+            starts.append((model.checkpoint(), fresh))
+        model.restore(bare)
+    for start, fresh in sorted(starts, key=lambda entry: -entry[0].score)[:2]:
+        model.restore(start)
+        refine(model, fresh)
+        if model.score() > best.score + _GAIN:
+            best, kept = model.checkpoint(), fresh
+    model.restore(best)
+    return kept
+
+
 def _edits(model: Model, hidden: int) -> Iterator[tuple[tuple, Move]]:
     children, parents = model.children(hidden), model.parents(hidden)
     family = {*children, *parents}
-    ties = Counter(other for node in family for other in model.around([node]) if other not in family | {hidden})
-    outsiders = [node for node, count in ties.most_common() if count > 1]
+    outsiders = entangled(model, hidden)
     change = partial(partial, regroup, model, hidden)
     size = len(family)
     if len(model.measured(outsiders)) > 1:
@@ -81,18 +129,29 @@ def _edits(model: Model, hidden: int) -> Iterator[tuple[tuple, Move]]:
     for node in outsiders[:_SMALL_FAMILY]:
         yield ("adopt", node, size), change([*children, node], parents, [node])
         yield ("lift", node, size), change(children, [*parents, node], [node])
+        yield ("attach", node, size), partial(_attach, model, hidden, node)
     if size > _SMALL_FAMILY:
         return
+    if outsiders or parents:
+        for node in children:
+            if len(model.measured(children)) > 2:
+                yield ("attach", node, size), partial(_attach, model, hidden, node)
     for node in children:
         others = [child for child in children if child != node]
         if len(model.measured(others)) > 1 and any(node in model.around([other]) for other in outsiders):
             yield ("promote", node, size), change(others, [*parents, node], [node])
+    if len(parents) > 1:
+        yield ("demote all", size), change([*children, *parents], [], parents)
+    for node in parents:
+        others = [parent for parent in parents if parent != node]
+        if others or model.parents(node):
+            yield ("demote", node, size), change([*children, node], others, [node])
+        yield ("attach", node, size), partial(_attach, model, hidden, node)
     for node in [*children, hidden]:
-        own, table = model.parents(node), model.regression(node)
-        worth = np.log1p(-(table[-1, :-1] ** 2) / (table.diagonal()[:-1] * table[-1, -1]))
-        for parent in np.array(own, int)[worth < _INFLATION * model.network.price[node, own]].tolist():
-            if parent != hidden or len(model.measured(children)) > 2:
-                plan = {node: [other for other in own if other != parent]}
+        for parent, worth in model.worth(node).items():
+            spare = parent != hidden or len(model.measured(children)) > 2
+            if spare and worth < _INFLATION * model.network.price[node, parent]:
+                plan = {node: _without(model, node, {parent})}
                 yield ("cut", parent, node, size), partial(_apply, model, hidden, plan)
     for pair in combinations(children, 2):
         tail, head = sorted(pair, key=model.network.rank.__getitem__)
@@ -116,8 +175,12 @@ def dissolve(model: Model, hidden: int, effort: int) -> None:
         model.widen(family, earlier_only=True)
     model.choose_parents(children)
     model.settle(family)
-    family = [node for node in family if node < model.columns or node in model.hidden]
-    if effort and len(family) <= 2 * _SMALL_FAMILY:
+    family = model.alive(family)
+    search_harder(model, family, effort)
+
+
+def search_harder(model: Model, family: Sequence[int], effort: int) -> None:
+    if effort and 0 < len(family) <= 2 * _SMALL_FAMILY:
         model.shake(family, effort)
         model.shake(model.around(family), effort)
         model.settle(family)

@@ -319,15 +319,23 @@ def children(network: Network, node: int) -> Ints:
 
 
 @kernel
-def posterior(
-    network: Network, hidden: int, anchor: int, cap: float, precision: float
-) -> tuple[Ints, Floats, float, float]:
+def count_children(network: Network, among: int) -> Ints:
+    """For each node, how many of the first `among` nodes are its children."""
+    counts = np.zeros(len(network.rank), np.int64)
+    for node in range(among):
+        for place in range(count(network.parents[node])):
+            counts[network.parents[node, place]] += 1
+    return counts
+
+
+@kernel
+def posterior(network: Network, hidden: int, anchor: int, cap: float, precision: float) -> tuple[Ints, Floats, float]:
     """Fit all that touches one hidden variable by EM, taking every other node as measured.
 
     Starts from its row of the covariance matrix, or, given an `anchor` child, from that child plus noise. With
     `cap` < 1, the hidden variable leaves at most that share of the anchor unexplained. Stops at gains under
     `precision`. Given the other nodes it is then `weights` times the nodes `members`, plus noise of some variance.
-    Returns members, weights, that variance, and the cost of the equations with the hidden variable integrated out.
+    Returns members, weights and that variance.
     """
     covariance = network.covariance
     kids = children(network, hidden)
@@ -401,7 +409,7 @@ def posterior(
             break
     for a in range(size):
         weights[a] /= np.sqrt(variance)
-    return members[:size], weights, uncertainty / variance, cost
+    return members[:size], weights, uncertainty / variance
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The search among measured variables alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -31,10 +31,10 @@ def search_order(model: Model, controls: Controls) -> None:
         model.rewire({head: [*model.parents(head), tail]})
     for batch in _batches(range(columns), "Choosing parents", controls):
         model.choose_parents(batch)
-    polish(model, controls)
+    _polish(model, controls)
 
 
-def polish(model: Model, controls: Controls) -> None:
+def _polish(model: Model, controls: Controls) -> None:
     """Move every node to its best place, then shake the places where a wrong order would show."""
     pending: Sequence[int] = model.nodes
     for _ in range(_PASSES):
@@ -64,7 +64,7 @@ def _spreading_order(strength: Floats) -> Ints:
     return order
 
 
-def _batches(nodes: Sequence[int], stage: str, controls: Controls):
+def _batches(nodes: Sequence[int], stage: str, controls: Controls) -> Iterator[list[int]]:
     for start in range(0, len(nodes), _BATCH):
         if controls.out_of_time():
             return

@@ -4,32 +4,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unobserved.arrays import Flags, Floats
+from unobserved.arrays import Flags
 from unobserved.methods.controls import Controls
 from unobserved.methods.meek import equivalence_class
 from unobserved.methods.search import network as kernels
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.search.skew import Odds
 
 _SETTLED = 4.0  # nats by which an arrow must beat its reverse; the entropy estimates alone wander by about 1.5
 _SETTLED_BY_SKEW = 1.0  # these are calibrated log odds
 _PASSES = 4
-_HOPELESS = 0.5  # nats a row; no shape makes up for a greater loss of fit
+_HOPELESS = 5.0  # prices; an arrow that the covariance backs by more is not questioned
 
 
 class Orienter:
     """`skew_odds[i, j]`, if given, is the log odds of i -> j, and stands in for the noise's entropy."""
 
-    def __init__(self, model: Model, residuals: Residuals, skew_odds: Floats | None = None) -> None:
+    def __init__(self, model: Model, residuals: Residuals, skew_odds: Odds | None = None) -> None:
         self.model, self.residuals, self.skew_odds = model, residuals, skew_odds
         self.settled = _SETTLED if skew_odds is None else _SETTLED_BY_SKEW
-        self._gains: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
+        self._gains: dict[tuple[int, frozenset[int]], float] = {}
 
     def climb(self, controls: Controls) -> None:
         """Reverse arrows between columns while that raises the score."""
         model = self.model
         stirred = set(range(model.columns))
-        for _ in range(_PASSES):
+        for _attempt in range(_PASSES):
             edges = [edge for edge in model.edges() if max(edge) < model.columns and not stirred.isdisjoint(edge)]
             stirred = set()
             for done, (tail, head) in enumerate(edges):
@@ -46,9 +47,11 @@ class Orienter:
         model = self.model
         rows, change = kernels.reversal(model.network, tail, head)
         plan = {node: row[: row.index(-1)] for node, row in zip((tail, head), rows.tolist(), strict=True)}
-        if change > 2 * _HOPELESS:
-            return -np.inf, plan
         before = {node: model.parents(node) for node in plan}
+        # A hidden parent stays in the residual, whose shape then cannot be weighed against a change in fit.
+        confounded = any(parent >= model.columns for parents in before.values() for parent in parents)
+        if change > model.pricing.price * (0.5 if confounded else _HOPELESS):
+            return -np.inf, plan
         return self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2, plan
 
     def arrows(self) -> Flags:
@@ -65,7 +68,7 @@ class Orienter:
         for tail, head in edges:
             if max(tail, head) < model.columns and not known[tail, head]:
                 if compelled[tail, head]:
-                    gain, plan = self.reversal(tail, head)
+                    gain, _ = self.reversal(tail, head)
                     doubtful[tail, head] = gain > -1 and not model.descends(head, tail, besides=True)
                 else:
                     known[tail, head] = self._preference(tail, head) > self.settled
@@ -81,12 +84,11 @@ class Orienter:
         # The entropy of a column with few levels says how it was recorded, not how it came about.
         if self.residuals.coarse[list(plan)].any():
             return 0.0
-        curves, shape = map(sum, zip(*(self._node_gain(*entry) for entry in plan.items()), strict=True))
-        return curves + shape
+        return sum(self._node_gain(node, parents) for node, parents in plan.items())
 
-    def _node_gain(self, node: int, parents: Sequence[int]) -> tuple[float, float]:
+    def _node_gain(self, node: int, parents: Sequence[int]) -> float:
         if self.skew_odds is not None:
-            return 0.0, self.skew_odds[self.model.measured(parents), node].sum() / 2
+            return sum(self.skew_odds.get((parent, node), 0.0) for parent in parents) / 2
         key = node, frozenset(parents)
         if key not in self._gains:
             self._gains[key] = self.residuals.gain(self.model, node, parents)

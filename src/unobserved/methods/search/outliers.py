@@ -14,18 +14,21 @@ _NEIGHBOURS = 8
 _CELLS = 2_000_000  # that the robust statistics are taken from
 
 
-def repair(values: Floats, coarse: Flags) -> int:
+def repair(values: Floats, glance: Floats, coarse: Flags) -> int:
     """Replace isolated extreme cells of `values`, shape (columns, rows), by what the other columns predict.
 
-    Returns the number of cells replaced.
+    `glance` is some of each column's values, sorted. Returns the number of cells replaced.
     """
-    centre, scale = _robust_scale(values[:, :: max(values.shape[1] // 1000, 1)])
-    scores = ((values - centre) / scale).astype(np.float32)
+    centre, scale = _robust_scale(glance)
+    scores = values.astype(np.float32)
+    scores -= centre.astype(np.float32)
+    scores /= scale.astype(np.float32)
     extreme = (np.abs(scores) > _EXTREME) & ~coarse[:, None]
     suspects = np.flatnonzero(extreme.any(axis=1))
     if not len(suspects):
         return 0
-    tame = np.nan_to_num(np.clip(scores, -_CLIP, _CLIP))
+    tame = np.clip(scores, -_CLIP, _CLIP)
+    tame[np.isnan(tame)] = 0
     some = tame[:, :: max(tame.size // _CELLS, 1)] if tame.shape[1] > 4000 else tame
     covariance = (some @ some.T).astype(float) / some.shape[1]
     strength = np.abs(covariance[suspects])
@@ -51,10 +54,9 @@ def repair(values: Floats, coarse: Flags) -> int:
     return len(rows)
 
 
-def _robust_scale(values: Floats) -> tuple[Floats, Floats]:
+def _robust_scale(ordered: Floats) -> tuple[Floats, Floats]:
     """The middle and the standard deviation that the deciles imply. Deciles cope with two humps; quartiles do not."""
-    ordered = np.sort(values, axis=1)
-    last = (~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1
+    last = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1, 0)
     low, high = (np.take_along_axis(ordered, np.rint(last * share).astype(int), 1) for share in (0.1, 0.9))
     usable = high > low
     return np.where(usable, (low + high) / 2, 0), np.where(usable, (high - low) / 2.563, 1)

@@ -29,6 +29,11 @@ class Pricing:
         """The price of a typical edge in log-likelihood."""
         return self.price * self.trusted_rows / 2
 
+    @property
+    def weakest(self) -> float:
+        """The partial correlation that just earns a typical edge."""
+        return float(np.sqrt(-np.expm1(-self.price)))
+
 
 def set_prices(correlations: Correlations, tolerance: float, constraints: Constraints | None) -> Pricing:
     """BIC, raised for wide tables, with every correlation taken to be off by about `tolerance` at any sample size."""

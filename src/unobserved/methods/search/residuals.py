@@ -7,6 +7,7 @@ import numpy as np
 
 from unobserved.arrays import Flags, Floats, Ints
 from unobserved.methods.search import rows as kernels
+from unobserved.methods.search.columns import Columns
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.pricing import Pricing
 from unobserved.methods.search.rows import FEWEST_ROWS, TERMS, Singles
@@ -23,19 +24,19 @@ class Residual(NamedTuple):
 
 
 class Residuals:
-    """Residuals of the columns, `values` of shape (columns, rows), on any set of parents."""
+    """Residuals of the columns on any set of parents."""
 
-    def __init__(self, values: Floats, pricing: Pricing, coarse: Flags) -> None:
+    def __init__(self, table: Columns, pricing: Pricing) -> None:
+        values = table.values
         columns, rows = values.shape
         gaps = np.isnan(values)
-        self.pricing, self.coarse = pricing, coarse
+        self.pricing, self.table, self.coarse = pricing, table, table.coarse
         self.seen = (~gaps).astype(np.float32) if gaps.any() else np.ones((1, rows), np.float32)
         self.basis = np.empty((columns, TERMS, rows), np.float32)
         self.basis[:, 0] = np.where(gaps, 0, values) if gaps.any() else values
         for column in range(columns):
             kernels.fill_curves(self.basis[column], self.seen[column % len(self.seen)])
         self.curve_price = pricing.price + (TERMS - 1) / pricing.trusted_rows
-        self.bandwidth = min(rows, pricing.rows) ** -0.2
 
     def of(self, model: Model, node: int, parents: Sequence[int] | None = None, bent: Collection[int] = ()) -> Residual:
         """Hidden parents steer the slopes but stay in the residual. Parents in `bent` get a curve in any case."""
@@ -54,17 +55,21 @@ class Residuals:
         return Residual(*fit, parents, curved)
 
     def trusted_rows(self, seen: Singles, columns: Sequence[int]) -> float:
-        """How many rows a statistic of `columns` over the rows `seen` is worth."""
+        """How many rows a statistic of shape is worth, over the rows `seen` of `columns`."""
         pricing, rows = self.pricing, kernels.dot(seen, seen)
         if rows < FEWEST_ROWS:
             return 0.0
         independent = rows * min(pricing.independence[column] for column in columns)
-        return 1 / (1 / independent + pricing.tolerance**2)
+        return 1 / (1 / independent + pricing.tolerance**2 / 4)
 
-    def gain(self, model: Model, node: int, parents: Sequence[int]) -> tuple[float, float]:
-        """What curves, and what the noise's shape, add to a node's Gaussian linear score, in nats."""
+    def gain(self, model: Model, node: int, parents: Sequence[int]) -> float:
+        """What curves and the noise's shape add to a node's linear Gaussian score, in nats."""
         residual = self.of(model, node, parents)
         rows = self.trusted_rows(residual.seen, [node])
+        if not rows:
+            return 0.0
         curves = residual.curve_gain - self.curve_price * np.count_nonzero(residual.curved)
-        shape = kernels.negentropy(residual.values, residual.seen, self.bandwidth) if rows else 0.0
-        return rows * max(curves, 0) / 2, rows * shape
+        independent = max(kernels.dot(residual.seen, residual.seen) * self.pricing.independence[node], 10.0)
+        # Rounded values lie about 3.5 times their chance of a tie apart, and a finer kernel would see that lattice.
+        finest = 2.5 * self.table.ties[node] / max(residual.spread, 1e-3)
+        return rows * (max(curves, 0) / 2 + kernels.negentropy(residual.values, residual.seen, independent, finest))

@@ -12,7 +12,8 @@ from unobserved.compiled import reducing_kernel
 Singles = NDArray[np.float32]
 TERMS = 5  # of a column's basis: the column, then four curves
 FEWEST_ROWS = 30
-_BINS_PER_BANDWIDTH = 2
+_HALVINGS = 3
+_CHARGE = 1.5  # times 1 / (bandwidth * rows); about twice the estimate's bias on Gaussian noise
 _REACH = 8.0  # in standard deviations; what lies further out shares the last bin
 
 
@@ -122,32 +123,48 @@ def residual(
 
 
 @reducing_kernel
-def negentropy(values: Singles, seen: Singles, bandwidth: float) -> float:
-    """How far standardized values are from Gaussian, in nats a row, by a binned kernel estimate."""
-    step = bandwidth / _BINS_PER_BANDWIDTH
-    middle, tail = int(_REACH / step), 4 * _BINS_PER_BANDWIDTH
-    counts, density = np.zeros(2 * middle + 2), np.zeros(2 * middle + 2 + 2 * tail)
+def negentropy(values: Singles, seen: Singles, rows: float, finest: float) -> float:
+    """How far standardized values, worth so many independent `rows`, are from Gaussian, in nats a row.
+
+    Of kernel estimates with bandwidths down to `finest`, the best after a charge for its detail: a wide kernel is
+    steadier on smooth noise, and would blur away the sharp edge of exponential or uniform noise.
+    """
+    widest = 1.2 * rows**-0.2
+    step = widest / 2**_HALVINGS / 1.5
+    middle = int(_REACH / step)
+    counts = np.zeros(2 * middle + 2)
     for row in range(len(values)):
         place = min(max(values[row] / step + middle, 0.0), 2.0 * middle)
         cell = int(place)
         counts[cell] += seen[row] * (1 - (place - cell))
         counts[cell + 1] += seen[row] * (place - cell)
-    total = 0.0
-    for offset in range(2 * tail + 1):
-        weight = np.exp(-0.5 * ((offset - tail) / _BINS_PER_BANDWIDTH) ** 2)
-        for cell in range(len(counts)):
-            density[cell + offset] += weight * counts[cell]
-            total += weight * counts[cell]
-    entropy = np.log(step)
-    for mass in density:
-        if mass > 0:
-            entropy -= mass / total * np.log(mass / total)
-    return 0.5 * np.log(2 * np.pi * np.e * (1 + bandwidth**2 + step**2 / 6)) - entropy
+    best, size = -np.inf, len(counts)
+    bell = np.exp(-0.5 * (np.arange(-5.0, 6.0) / 1.5) ** 2)
+    for halving in range(_HALVINGS + 1):
+        bandwidth = 1.5 * step
+        if bandwidth >= finest or halving == _HALVINGS:
+            density, total, entropy = np.zeros(size + len(bell)), 0.0, np.log(step)
+            for cell in range(size):
+                if counts[cell] > 0:
+                    for offset in range(len(bell)):
+                        density[cell + offset] += bell[offset] * counts[cell]
+                        total += bell[offset] * counts[cell]
+            for mass in density:
+                if mass > 0:
+                    entropy -= mass / total * np.log(mass / total)
+            gaussian = 0.5 * np.log(2 * np.pi * np.e * (1 + bandwidth**2 + step**2 / 6))
+            best = max(best, gaussian - entropy - _CHARGE / (bandwidth * rows))
+        for cell in range(size // 2 + 1):  # linear binning at twice the step
+            before = counts[2 * cell - 1] if cell else 0.0
+            after = counts[2 * cell + 1] if 2 * cell + 1 < size else 0.0
+            counts[cell] = (counts[2 * cell] if 2 * cell < size else 0.0) + (before + after) / 2
+        size, step = size // 2 + 1, 2 * step
+    return best
 
 
 @reducing_kernel
 def joint_cumulants(first: Singles, second: Singles, seen: Singles) -> tuple[float, Floats, Floats]:
-    """The absolute correlation; the cumulants 21, 12, 31, 22, 13, 30, 03, 40, 04; and one row's covariance of those.
+    """The absolute correlation; the cumulants 21, 12, 31, 22, 13, 30, 40, 03, 04; and one row's covariance of those.
 
     The second variable's sign is set so that the correlation is positive.
     """
@@ -168,10 +185,10 @@ def joint_cumulants(first: Singles, second: Singles, seen: Singles) -> tuple[flo
             terms[2 + 2 * k, row] = (x * x - three) * x * y - three * r * (x * x - seen[row])
         for row in range(len(u)):
             x = own[row]
-            terms[5 + k, row] = (x * x - three) * x
+            terms[5 + 2 * k, row] = (x * x - three) * x
         for row in range(len(u)):
             x = own[row]
-            terms[7 + k, row] = (x * x - two * three) * x * x + three * seen[row]
+            terms[6 + 2 * k, row] = (x * x - two * three) * x * x + three * seen[row]
     for row in range(len(u)):
         x, y = u[row], v[row]
         terms[3, row] = (x * x - seen[row]) * (y * y - seen[row]) + two * r * (r * seen[row] - two * x * y)

@@ -13,10 +13,15 @@ from unobserved.arrays import Floats
 from unobserved.methods.search import rows as kernels
 from unobserved.methods.search.rows import Singles
 
+MEASUREMENT_ERROR = 0.15  # of a column's variance; a source closer than this to a column is that column
+_CLEARLY_HIDDEN = 0.75  # the most that a source can make up of either variable and clearly be a third thing
+
 # The power of the first and of the second variable in each cumulant. The first five are the cross-cumulants.
-_POWERS = np.array([(2, 1), (1, 2), (3, 1), (2, 2), (1, 3), (3, 0), (0, 3), (4, 0), (0, 4)])
+_POWERS = np.array([(2, 1), (1, 2), (3, 1), (2, 2), (1, 3), (3, 0), (4, 0), (0, 3), (0, 4)])
 _ORDERS = np.array([_POWERS.sum(axis=1) == order for order in (3, 4)])
-_CROSS = 5
+_CROSS, _OWN = 5, 7
+_SWAPPED = [1, 0, 4, 3, 2, 7, 8, 5, 6]
+_ERROR_SHAPE = np.array([0, 0, 0, 0, 0, 0.1, 0.2, 0, 0])  # what a skewed or heavy-tailed error may add
 
 
 class Cumulants(NamedTuple):
@@ -37,11 +42,50 @@ def stack(pairs: list[Cumulants]) -> Cumulants:
     return Cumulants(*map(np.array, zip(*pairs, strict=True)))
 
 
-def source_misfit(pair: Cumulants, shares: Floats) -> Floats:
+def compare_sources(pair: Cumulants, share: Floats | None = None) -> tuple[Floats, Floats]:
+    """Chi-square if the first variable is the shared source, and if a hidden source makes up `share` of it.
+
+    With no `share`, either variable may be the source, and a hidden one may make up any share.
+    """
+    correlation = pair.correlation[..., None]
+    nearly_all = np.maximum(1 - MEASUREMENT_ERROR * np.linspace(0, 1, 4), correlation**2)
+    direct = _direct_misfit(pair, nearly_all).min(axis=-1)
+    if share is None:
+        direct = np.minimum(direct, _direct_misfit(_swap(pair), nearly_all).min(axis=-1))
+        shares = _hidden_shares(correlation)
+    else:
+        shares = np.maximum(share[..., None], 1e-6) * np.linspace(0.9, 1.1, 5)
+    return direct - 1, _source_misfit(pair, shares).min(axis=-1)  # the direct model meets two more cumulants
+
+
+def likeliest_share(pair: Cumulants) -> float:
+    """The share of the first variable that a hidden source best makes up."""
+    shares = _hidden_shares(pair.correlation[..., None])
+    return float(shares[_source_misfit(pair, shares).argmin()])
+
+
+def _hidden_shares(correlation: Floats) -> Floats:
+    most = np.maximum(_CLEARLY_HIDDEN, correlation)
+    return most * (correlation / most) ** np.linspace(0, 2, 17)
+
+
+def _source_misfit(pair: Cumulants, shares: Floats) -> Floats:
     """Chi-square, along the last axis of `shares`, if one shared source makes up that share of the first variable."""
     ratios = pair.correlation[..., None] / shares
     design = _ORDERS[:, :_CROSS] * ratios[..., None, None] ** _POWERS[:_CROSS, 1]
     return _misfit(pair, design)
+
+
+def _direct_misfit(pair: Cumulants, shares: Floats) -> Floats:
+    """The same if the first variable is the source but for a small error, which can then barely change its shape."""
+    ratios = pair.correlation[..., None] / shares
+    design = _ORDERS[:, :_OWN] * ratios[..., None, None] ** _POWERS[:_OWN, 1]
+    slack = pair.rows[..., None, None] * np.diag(_ERROR_SHAPE**2)
+    return _misfit(pair._replace(covariance=pair.covariance + slack), design)
+
+
+def _swap(pair: Cumulants) -> Cumulants:
+    return pair._replace(values=pair.values[..., _SWAPPED], covariance=pair.covariance[..., _SWAPPED, :][..., _SWAPPED])
 
 
 def feedback_misfit(pair: Cumulants) -> float:

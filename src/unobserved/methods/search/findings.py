@@ -1,0 +1,114 @@
+"""Putting the final model into words and numbers, in the sample's own columns."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from unobserved.arrays import Flags, Floats
+from unobserved.methods.search import estimates, shape
+from unobserved.methods.search.family import Family
+from unobserved.methods.search.hidden import MARGIN, Verdict
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.structure import Evidence, Latent, Link
+from unobserved.stats.sample import Sample
+
+UNIT = "nats over its best rival"
+PATTERN = "Effects add up, and do not cancel each other by coincidence."
+_SHAPE = "Noise adds on the scale given, and measurement error is under 15% of a column's variance."
+DIRECT = "Direct effects among its children."
+
+
+def explain(verdict: Verdict, nats: float) -> Evidence:
+    """The evidence for a hidden cause that won."""
+    if verdict.proxy is not None:
+        rival = "Its closest child is the cause of the others, and is measured with a small error."
+        return Evidence("correlation pattern, which measurement error also leaves", 0.0, UNIT, PATTERN, rival)
+    grounds = [
+        (kind, assumption)
+        for kind, assumption, part in (
+            ("correlation pattern", PATTERN, verdict.covariance),
+            ("shape of the noise", _SHAPE, verdict.shape),
+        )
+        if part >= min(verdict.support / 5, max(verdict.covariance, verdict.shape))
+    ]
+    kinds, assumptions = zip(*grounds, strict=True)
+    rival = DIRECT if verdict.shape < verdict.covariance else "A direct effect, straight or curved, or a feedback loop."
+    return Evidence(" and ".join(kinds), verdict.support * nats, UNIT, " ".join(assumptions), rival)
+
+
+class Describer:
+    """`straight` is the table without its curves, of shape (columns, rows)."""
+
+    def __init__(self, model: Model, residuals: Residuals, sample: Sample, straight: Floats) -> None:
+        self.model, self.residuals, self.source = model, residuals, residuals.table.source
+        every_row = straight.shape[1] == len(sample.values)
+        self._column = straight.__getitem__ if every_row else lambda node: sample.values[:, self.source[node]]
+        self.signs: dict[int, float] = {}
+
+    def latents(self, verdicts: dict[int, Verdict]) -> list[Latent]:
+        """Some hidden nodes, each signed so that it raises most of its children."""
+        model = self.model
+        linked = self._linked(verdicts)
+        system = estimates.equations(model, linked)
+        for hidden, verdict in verdicts.items():
+            children = model.children(hidden)
+            if len(children) == 2 and not model.parents(hidden):
+                pair = Family(model, self.residuals, hidden).against_rest(0) if verdict.shape > MARGIN else None
+                share = None if pair is None else shape.likeliest_share(pair)
+                estimates.rebalance(system[children[0]], system[children[1]], hidden, share)
+        named = model.measured({*system, *(parent for equation in system.values() for parent in equation.slopes)})
+        values = estimates.estimate(system, {node: self._column(node) for node in named}, linked) if named else {}
+        found = []
+        for hidden, verdict in verdicts.items():
+            children = model.measured(model.children(hidden))
+            loadings = np.array([system[child].slopes[hidden] for child in children])
+            balance = np.sign(loadings).sum() + 1e-3 * loadings.sum().round(9) + 1e-15 * np.sign(loadings[0])
+            self.signs[hidden] = sign = float(np.copysign(1, balance))
+            latent = Latent(
+                "confounder",
+                self._columns(children),
+                tuple((sign * loadings).tolist()),
+                explain(verdict, model.pricing.nats),
+                self._columns(model.measured(model.parents(hidden))),
+                self.pairs(verdict.rival_links),
+            )
+            reliability = min(float(values[hidden].var()), 1.0)
+            found.append(replace(latent, values=sign * values[hidden], reliability=reliability))
+        return found
+
+    def links(self, arrows: Flags, loops: Collection[frozenset[int]]) -> tuple[list[Link], list[Link]]:
+        """The edges among the columns, and those among the hidden variables, which `latents` has signed."""
+        model, measured, hidden = self.model, [], []
+        for head in model.nodes:
+            worth = model.worth(head) if (model.network.price[head, model.parents(head)] < 0).any() else {}
+            for tail, slope in model.slopes(head).items():
+                if max(tail, head) < model.columns:
+                    required = model.pricing.prices[head, tail] < 0
+                    known = required or np.isinf(model.pricing.prices[tail, head])
+                    directed = bool(arrows[tail, head] and (known or frozenset((tail, head)) not in loops))
+                    disputed = bool(required and worth[tail] < model.pricing.price)
+                    measured.append(Link(int(self.source[tail]), int(self.source[head]), directed, slope, disputed))
+                elif min(tail, head) >= model.columns:
+                    ends = model.hidden.index(tail), model.hidden.index(head)
+                    hidden.append(Link(*ends, bool(arrows[tail, head]), slope * self.signs[tail] * self.signs[head]))
+        return measured, hidden
+
+    def pairs(self, edges: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+        return tuple((int(self.source[tail]), int(self.source[head])) for tail, head in edges)
+
+    def _columns(self, nodes: list[int]) -> tuple[int, ...]:
+        return tuple(self.source[nodes].tolist())
+
+    def _linked(self, hidden: Collection[int]) -> list[int]:
+        """These hidden nodes and all that share an equation with them, at any remove."""
+        model, found, waiting = self.model, set(hidden), list(hidden)
+        while waiting:
+            node = waiting.pop()
+            children = model.children(node)
+            around = {*children, *(parent for member in (node, *children) for parent in model.parents(member))}
+            fresh = {other for other in around if other >= model.columns} - found
+            found |= fresh
+            waiting += fresh
+        return sorted(found)

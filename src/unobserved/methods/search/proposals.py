@@ -1,0 +1,72 @@
+"""Where to look for a hidden cause."""
+
+from itertools import combinations
+
+import numpy as np
+
+from unobserved.methods.search.audit import Audit
+from unobserved.methods.search.model import Model
+
+_SUSPICIOUS = 0.3  # prices
+
+
+def cliques(model: Model) -> list[list[int]]:
+    """A hidden cause leaves its children all linked: a large clique around each edge, largest and strongest first."""
+    beside: dict[int, set[int]] = {node: set() for node in model.nodes}
+    edges = model.edges()
+    for tail, head in edges:
+        beside[tail].add(head)
+        beside[head].add(tail)
+    covariance = model.network.covariance
+    found: dict[frozenset[int], float] = {}
+    covered: set[tuple[int, int]] = set()
+    for tail, head in edges:
+        clique, common = [tail, head], beside[tail] & beside[head]
+        if not common or (min(tail, head), max(tail, head)) in covered:
+            continue
+        while common:
+            ranks = {node: (len(beside[node] & common), abs(covariance[node, head])) for node in sorted(common)}
+            clique.append(max(ranks, key=ranks.__getitem__))
+            common = common & beside[clique[-1]]
+        pairs = list(combinations(sorted(clique), 2))
+        if len(clique) > 5:
+            covered.update(pairs)
+        if len(model.measured(clique)) > 1:
+            found[frozenset(clique)] = min(abs(covariance[pair]) for pair in pairs)
+    return [sorted(clique) for clique in sorted(found, key=lambda clique: (-len(clique), -found[clique]))]
+
+
+def shielded_pairs(model: Model) -> list[list[int]]:
+    """Edges into both ends of which another points: a hidden cause of two may save such extra edges."""
+    pairs = []
+    for head in range(model.columns):
+        parents = model.parents(head)
+        for tail in model.measured(parents):
+            if len(parents) > 2 and not set(parents).isdisjoint(model.parents(tail)):
+                pairs.append([tail, head])
+    return pairs
+
+
+def barred_pairs(model: Model) -> list[list[int]]:
+    """Correlated pairs that knowledge forbids to be linked either way."""
+    columns, prices = model.columns, model.pricing.prices
+    correlated = model.network.covariance[:columns, :columns] ** 2 > 4 * model.pricing.price
+    return np.argwhere(np.triu(np.isinf(prices) & np.isinf(prices.T) & correlated, 1)).tolist()
+
+
+def odd_families(model: Model, audit: Audit) -> list[list[int]]:
+    """The edges whose cumulants speak of a hidden source, after the cliques that hold one."""
+    order = np.argsort(-audit.suspicion, kind="stable")
+    edges = [audit.edges[k] for k in order if audit.suspicion[k] > _SUSPICIOUS * model.pricing.nats]
+    odd = {tuple(sorted(edge)) for edge in edges}
+    larger = [clique for clique in cliques(model) if not odd.isdisjoint(combinations(clique, 2))] if odd else []
+    return larger + [list(edge) for edge in edges]
+
+
+def intact(model: Model, family: list[int]) -> bool:
+    """Whether nothing found since has taken the family's links away."""
+    barred = np.isinf(model.network.price[np.ix_(family, family)])
+    return model.alive(family) == family and all(
+        model.adjacent(family[a], family[b]) or (barred[a, b] and barred[b, a])
+        for a, b in combinations(range(len(family)), 2)
+    )
