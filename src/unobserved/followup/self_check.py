@@ -1,17 +1,19 @@
 """Would a hidden variable be found in these data? Hide a measured one, and see."""
 
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from unobserved.arrays import Floats
 from unobserved.errors import InputError
 from unobserved.followup.answer import Answer
 from unobserved.followup.matching import Family, match
+from unobserved.followup.reruns import run_all
 from unobserved.followup.source import prepare_again, with_columns
 from unobserved.methods.controls import Controls, Progress, silent
 from unobserved.methods.registry import graph_method
@@ -70,9 +72,10 @@ def self_check(
         raise InputError("hubs must be at least 1, and n_jobs cannot be 0.")
     prepared = prepare_again(result, table, options)
     chosen = _hubs(result)[:hubs]
-    jobs = (delayed(_hide)(result, prepared, hub, children) for hub, children in chosen)
+    # The rest of the table stays behind, so that it need not travel to other processes.
+    hide = partial(_hide, result, replace(prepared, ignored=partial(iter, ())))
     trials = []
-    for trial in Parallel(n_jobs=-1 if n_jobs is None else n_jobs, prefer="threads", return_as="generator")(jobs):
+    for trial in run_all(hide, chosen, len(chosen), -1 if n_jobs is None else n_jobs):
         trials.append(trial)
         progress("Hiding hubs", len(trials), len(chosen))
     return Answer(_conclusion(trials), pd.DataFrame(trials, columns=list(Trial._fields)), tuple(range(len(trials))))
@@ -92,7 +95,8 @@ def _hubs(result: GraphResult) -> list[tuple[str, frozenset[str]]]:
     return [(name, frozenset(possible[name])) for name in sorted(hubs, key=lambda name: (-len(possible[name]), name))]
 
 
-def _hide(result: GraphResult, prepared: Prepared, hub: str, children: frozenset[str]) -> Trial:
+def _hide(result: GraphResult, prepared: Prepared, job: tuple[str, frozenset[str]]) -> Trial:
+    hub, children = job
     rest = with_columns(prepared, [name for name in prepared.names if name != hub])
     fit = graph_method(result.method)
     thresholds = {name: value for name, value in result.settings.items() if name in signature(fit).parameters}

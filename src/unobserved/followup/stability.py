@@ -9,14 +9,16 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from unobserved.arrays import Ints
 from unobserved.errors import InputError
 from unobserved.followup.matching import Family, match
+from unobserved.followup.reruns import run_all
 from unobserved.methods.controls import Controls, silent
 from unobserved.methods.registry import graph_method
 from unobserved.methods.structure import Structure
@@ -55,13 +57,10 @@ def with_stability(
         raise InputError(f"bootstrap needs at least {_FEWEST_ROWS} rows, and this table has {len(sample.values)}.")
     units = choose_units(sample)
     inner = replace(controls, workers=1, progress=silent)
-    jobs = (
-        delayed(_rerun)(sample, units, method, inner, dict(thresholds), number)
-        for number in range(resamples)
-        if not controls.out_of_time()
-    )
+    rerun = partial(_rerun, sample, units, method, inner, dict(thresholds))
+    numbers = takewhile(lambda _: not controls.out_of_time(), range(resamples))
     tally, refusals, finished = Counter[tuple](), [], 0
-    for outcome in Parallel(n_jobs=controls.workers, prefer="threads", return_as="generator")(jobs):
+    for outcome in run_all(rerun, numbers, resamples, controls.workers):
         if isinstance(outcome, InputError):
             refusals.append(outcome)
         elif not outcome.partial:
