@@ -1,8 +1,33 @@
-"""Seeded choices of rows."""
+"""The rows as every pair method sees them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from unobserved.arrays import Ints
+from unobserved.arrays import Floats, Ints
+
+_RESOLUTION = 2.0**-22
+_FENCE = 2.0  # beyond the middle 98% of the values, in multiples of their range
+
+
+class Standardized(NamedTuple):
+    values: Floats
+    units: tuple[float, float]  # original = units[0] + units[1] * values
+
+
+def standardize(values: Floats) -> Standardized:
+    """Mean 0, variance 1 and skewed to the right, with gross outliers pulled in to a fence."""
+    trim = max(1, len(values) // 100)
+    low, high = np.partition(values, [trim, -1 - trim])[[trim, -1 - trim]]
+    if low < high:
+        values = np.clip(values, low - _FENCE * (high - low), high + _FENCE * (high - low))
+    centre, unit = float(values.mean()), float(values.std())
+    # Rounding removes the last bits, which differ between units.
+    rounded = np.rint((values - centre) / (unit * _RESOLUTION)) * _RESOLUTION
+    skew = np.mean(rounded * rounded * rounded)
+    if (skew if abs(skew) > 1e-6 else rounded[np.argmax(rounded != 0)]) < 0:
+        return Standardized(-rounded, (centre, -unit))
+    return Standardized(rounded, (centre, unit))
 
 
 def choose_rows(rows: int, most: int, seed: int) -> Ints:

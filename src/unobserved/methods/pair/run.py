@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from importlib import import_module
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,24 +9,9 @@ from unobserved.arrays import Floats
 from unobserved.errors import InputError
 from unobserved.methods.pair.dependence import LEVEL, assess_dependence
 from unobserved.methods.pair.finding import Finding
+from unobserved.methods.pair.rows import Standardized, standardize
 
 METHODS = ("auto", "canm", "cascade", "anm", "igci")
-_RESOLUTION = 2.0**-24
-
-
-class Standardized(NamedTuple):
-    values: Floats
-    units: tuple[float, float]  # original = units[0] + units[1] * values
-
-
-def standardize(values: Floats) -> Standardized:
-    """Mean 0, variance 1 and skewed to the right. Rounding removes the last bits, which differ between units."""
-    centre, unit = float(values.mean()), float(values.std())
-    rounded = np.rint((values - centre) / (unit * _RESOLUTION)) * _RESOLUTION
-    skew = np.mean(rounded * rounded * rounded)
-    if (skew if abs(skew) > 1e-6 else rounded[np.argmax(rounded != 0)]) < 0:
-        return Standardized(-rounded, (centre, -unit))
-    return Standardized(rounded, (centre, unit))
 
 
 def check_method(method: str) -> None:
