@@ -54,11 +54,13 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
     families = [take_columns(values, np.array([position[child] for child in node.children])) for node in nodes]
     estimates, reliabilities = zip(*map(_estimate, nodes, families), strict=True)
     hidden, reliability = np.column_stack(estimates), np.array(reliabilities)
+    if prepared.row_weights is not None:
+        hidden /= prepared.row_weights[:, None]
 
     order_counts = not _sorted_by_a_variable(values)
     best: dict[str, tuple[float, str]] = {}
     for what, rows, design, bar in _rivals(prepared, order_counts):
-        explained = _explained(hidden[rows], design)
+        explained = _explained(hidden[rows], design, prepared.design.take(np.flatnonzero(rows)))
         # A column that explains more than the children can know is made from them, as a total score is.
         fits = (explained >= bar * reliability) & (1 - explained > 0.25 * (1 - reliability))
         for number in np.flatnonzero(fits).tolist():
@@ -99,26 +101,24 @@ def _rivals(prepared: Prepared, order_counts: bool) -> Iterator[tuple[str, Flags
         yield f"the column {name}", rows, design, _NEARLY_ALL if ordered or known.kind == "date" else _MOST_OF_IT
         if known.kind == "date" and (periods := calendar_periods(known.values)):
             seasons = design.plus([harmonics(known.values, period) for period in periods])
-            yield (
-                f"the season in the column {name}",
-                rows,
-                seasons,
-                _MOST_OF_IT if np.ptp(known.values) > 2 * periods[0] else _NEARLY_ALL,
-            )
+            repeats = np.ptp(known.values) > 2 * periods[0]
+            yield f"the season in the column {name}", rows, seasons, _MOST_OF_IT if repeats else _NEARLY_ALL
 
 
-def _explained(hidden: Floats, design: Design) -> Floats:
-    """The share of each column's variance that the design explains, less what its terms would by chance."""
-    residuals, spent = regress_out(hidden, design)
-    rows = len(hidden)
-    return 1 - residuals.var(axis=0) / np.maximum(hidden.var(axis=0), 1e-12) * (rows - 1) / max(rows - 1 - spent, 1)
+def _explained(hidden: Floats, design: Design, removed: Design) -> Floats:
+    """The share of each column that the design explains beyond chance, and beyond what is `removed` already."""
+    before, after = (
+        residuals.var(axis=0) / max(len(hidden) - 1 - spent, 1)
+        for residuals, spent in (regress_out(hidden, terms) for terms in (removed, removed + design))
+    )
+    return 1 - after / np.maximum(before, 1e-24)
 
 
 def _order_share(hidden: Floats, prepared: Prepared) -> Floats:
     """What a smooth trend explains, within groups if there are any, or a single step."""
     rows, groups = len(hidden), prepared.sample.groups
     places = np.arange(rows) - (0 if groups is None else np.searchsorted(groups, groups))
-    trend = _explained(hidden, Design([curve(places.astype(float), curve_terms(rows))]))
+    trend = _explained(hidden, Design([curve(places.astype(float), curve_terms(rows))]), prepared.design)
     centred, before = hidden - hidden.mean(axis=0), np.arange(1, rows)[:, None]
     gains = np.cumsum(centred, axis=0)[:-1] ** 2 / (before * (rows - before))
     step = gains[rows // 20 : rows - rows // 20].max(axis=0) / np.maximum(centred.var(axis=0), 1e-12)

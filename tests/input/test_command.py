@@ -39,7 +39,7 @@ def test_biologist(run, rng):
     status, _, err = run("discover", "counts.tsv.gz")
     assert status == 2
     assert "--transpose" in err
-    options = "--transpose --keep genes.txt --samples samples.csv --adjust batch".split()
+    options = ["--transpose", "--keep", "genes.txt", "--samples", "samples.csv", "--adjust", "batch"]
     links, families = found(run, "counts.tsv.gz", *options)
     assert families == [["A1", "A2", "A3", "A4", "A5"]]
     assert len(links) <= 1

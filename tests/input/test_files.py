@@ -103,7 +103,7 @@ def test_subjects_become_groups(rng, tmp_path):
 
 def test_stacked_tables_are_matched_by_name(table):
     np.testing.assert_allclose(*(prepare([table, other]).sample.values for other in (table, table[list("dcba")])))
-    with pytest.raises(InputError, match="same columns.*'d'"):
+    with pytest.raises(InputError, match=r"same columns.*'d'"):
         prepare([table, table[list("abc")]])
 
 

@@ -92,7 +92,7 @@ def test_a_stray_token_in_an_excluded_column_stops_nothing(table):
     typed = table.astype(object)
     typed.loc[3, "a"] = "lost"
     assert inspect(typed, exclude="a").left_out == {"a": "excluded"}
-    with pytest.raises(InputError, match="no column 'A'. Did you mean 'a'"):
+    with pytest.raises(InputError, match=r"no column 'A'. Did you mean 'a'"):
         inspect(typed, exclude="A")
 
 

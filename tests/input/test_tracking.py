@@ -52,6 +52,12 @@ def test_batch_in_a_sheet(rng):
     assert "the column plate" in result.summary()
 
 
+def test_a_column_is_recognized_though_an_adjustment_took_part_of_it(rng):
+    age, habit = rng.normal(size=(2, ROWS))
+    table = children_of(age + habit, rng).assign(age=age, weight=age + habit)
+    assert tracks(table, adjust="age", exclude="weight") == "the column weight"
+
+
 def test_depth_of_a_few_genes(rng):
     counts = rng.poisson(np.exp(rng.normal(4, 1, 8) + rng.normal(0, 0.5, (ROWS, 1)) + rng.normal(0, 0.2, (ROWS, 8))))
     assert tracks(counts) == "row totals (sequencing depth)"

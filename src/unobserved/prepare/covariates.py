@@ -83,7 +83,7 @@ def design_of(covariates: Covariates, values: Floats, period: float | None, logs
         own = column_design(name, column, curve_terms(rows, len(covariates.adjust) + 2))
         if logs and own.curves and column.values.min() > 0:
             own.curves.append(curve(np.log(column.values), 1))
-        design = Design(design.curves + own.curves, design.factors + own.factors)
+        design += own
     if covariates.adjust:
         ledger.steps.append(f"Regressed out: {listing(list(covariates.adjust))}.")
     if covariates.time is None:

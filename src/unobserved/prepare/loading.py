@@ -5,7 +5,7 @@ from typing import Any
 from unobserved.errors import InputError
 from unobserved.prepare.cells import Style, table_decimal
 from unobserved.prepare.ledger import Ledger
-from unobserved.prepare.options import Options, as_list, names_in, unknown
+from unobserved.prepare.options import Options, as_list, columns_in, names_in, unknown
 from unobserved.prepare.sheets import Sources
 from unobserved.prepare.transposition import refuse_if_transposed, transpose
 from unobserved.read import Table, is_path, parts_of, read_table, stack
@@ -20,10 +20,11 @@ def load(source: Any, options: Options) -> tuple[Table, Sources, Style]:
     parts = parts_of(source)
     keep = None if options.keep is None else set(names_in(options.keep, (), options.encoding))
     covariates = [name for value in (options.group, options.time, options.adjust) for name in _texts(value)]
-    tables = []
+    tables, headings = [], set()
     for part in parts:
         table = read_table(part, options.format, keep and keep.union(covariates))
         if options.transpose:
+            headings.update(table.frame.columns)  # `exclude` may name samples too
             table = transpose(table, keep or (), names_in(options.exclude, table.frame.columns, options.encoding))
         elif options.transpose is None:
             refuse_if_transposed(table, keep or ())
@@ -39,6 +40,8 @@ def load(source: Any, options: Options) -> tuple[Table, Sources, Style]:
         sources.extra.update({str(name): series for name, series in table.annotations.items()})
     for sheet in parts_of(options.samples) if options.samples is not None else ():
         sources.add_sheet(sheet, "samples")
+    if options.exclude is not None:
+        columns_in(options.exclude, {*headings, *frame.columns, *sources.extra}, options.encoding)
     textual = any(dtype.kind == "O" for dtype in set(frame.dtypes.tolist()))
     likely_decimal = table.decimal or (table_decimal(frame) if textual else None)
     missing = frozenset(map(fold, as_list(options.missing)))

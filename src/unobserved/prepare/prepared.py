@@ -1,13 +1,14 @@
 """A table that has passed the validation boundary."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from unobserved.arrays import Floats
 from unobserved.methods.controls import Constraints
 from unobserved.prepare.cells import Column
+from unobserved.prepare.regression import Design
 from unobserved.results.preparation import Preparation
 from unobserved.stats.sample import Sample
 
@@ -21,3 +22,5 @@ class Prepared:
     preparation: Preparation
     ignored: Callable[[], Iterator[tuple[str, Column]]]  # the columns not in use, read only if someone asks
     log_depth: Floats | None = None  # of each row of a table of counts, if it is still in the values
+    design: Design = field(default_factory=Design)  # what was regressed out
+    row_weights: Floats | None = None  # what each row was multiplied by after that

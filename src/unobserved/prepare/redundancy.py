@@ -3,7 +3,10 @@
 They would make the correlation matrix singular. Which column goes depends on the values, never on their order.
 """
 
+from functools import cache
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from unobserved.arrays import Floats, Ints
 from unobserved.prepare.variables import take_columns
@@ -55,8 +58,14 @@ def _clearly_regular(standard: Floats) -> bool:
         return dpstrf(few.T @ few / len(few), tol=5 * _NEARLY)[2] == columns
     # A quarter of the work, for a look that may pass over a sum whose parts were coarsely rounded.
     few = np.array(standard[: columns + 32], np.float32, order="F")
-    pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
+    with _thread_pools().limit(limits=1):  # SciPy's threads would go on spinning while NumPy's correlate
+        pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
     return bool((pivots > 0.05 * np.sqrt(np.arange(columns) / 4 + 1)).all())
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _duplicates(standard: Floats, prints: Floats, preference: list[tuple]) -> dict[int, str]:

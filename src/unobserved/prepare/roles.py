@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -26,12 +25,6 @@ _COUNTING_WORDS = {"n", "num", "count", "per", "age", "size", "total"}
 _CLOCK_NAMES = {"t", "time", "timestamp", "date", "datetime", "day", "days", "year", "frame", "seconds"}
 
 
-@dataclass
-class Sorted:
-    variables: Variables
-    categories: dict[str, Column] = field(default_factory=dict)  # to be adjusted for
-
-
 def sort_columns(
     frame: pd.DataFrame,
     style: Style,
@@ -39,8 +32,8 @@ def sort_columns(
     numeric: Collection[str],
     categorical: Collection[str],
     ledger: Ledger,
-) -> Sorted:
-    """Give each column of `frame` its role. Those in `numeric` and `categorical` have theirs already."""
+) -> tuple[Variables, dict[str, Column]]:
+    """The variables, and the categories to adjust for. `numeric` and `categorical` override appearances."""
     names = frame.columns.tolist()
     dtypes = frame.dtypes.tolist()
     plain = {dtype for dtype in set(dtypes) if dtype.kind in "fiub"}
@@ -67,7 +60,7 @@ def sort_columns(
         name = names[position]
         categories[name] = interpret(name, pd.Series(values[:, position]), style, labels=True)
     variables.drop(reasons, ledger)
-    return Sorted(variables, _affordable(categories, len(frame), ledger))
+    return variables, _affordable(categories, len(frame), ledger)
 
 
 def _affordable(categories: dict[str, Column], rows: int, ledger: Ledger) -> dict[str, Column]:

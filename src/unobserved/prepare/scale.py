@@ -62,7 +62,9 @@ def _is_count_table(values: Floats, counted: Flags, skews: Floats, selection: bo
         return False
     if _in_proportion(counts, means):
         return True
-    return np.median(skews[counted]) > 0.5 and (len(means) > _PROBED_COLUMNS or not _adds_up(values, counted, skews))
+    return bool(np.median(skews[counted]) > 0.5) and (
+        len(means) > _PROBED_COLUMNS or not _adds_up(values, counted, skews)
+    )
 
 
 def _in_proportion(counts: Floats, means: Floats) -> bool:

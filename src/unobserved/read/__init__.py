@@ -37,6 +37,9 @@ def read_table(source: Any, form: Format | None = None, keep: Collection[str] | 
     form = form or Format()
     if is_path(source):
         return _read_file(Path(source).expanduser(), form, keep)
+    for method in ("collect", "compute"):  # lazy Polars and Dask frames
+        if hasattr(type(source), method):
+            source = getattr(source, method)()
     if isinstance(source, pd.Series):
         source = source.to_frame()
     if isinstance(source, pd.DataFrame):
