@@ -71,6 +71,14 @@ def test_day_and_month_are_never_guessed():
     assert np.diff(parse_dates("day", pd.Series(["01/02/2024", "13/02/2024"]), None)) == 12
 
 
+@pytest.mark.parametrize("form", ["%d.%m.%Y", "%B %d, %Y", "%Y%m%d", "serial"])
+def test_dates_in_any_form_give_the_same_season(form, table):
+    days = pd.date_range("2020-01-03", periods=120, freq="9D")
+    typed = 43833 + 9 * np.arange(120) if form == "serial" else days.strftime(form)
+    samples = [prepare(table.assign(date=dates), time="date").sample for dates in (days, typed)]
+    np.testing.assert_allclose(samples[0].values, samples[1].values, atol=1e-9)
+
+
 def test_the_period_is_found_and_only_where_there_is_one(rng):
     days = np.sort(rng.choice(1500, 250, replace=False))
     noise = rng.normal(size=(250, 6))

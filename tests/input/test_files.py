@@ -121,6 +121,7 @@ FAULTS = {
     "empty": lambda t: "",
     "no rows": lambda t: "a,b,c\n",
     "Too few rows: 4": lambda t: csv(t[:4]),
+    "3 name.*4 values": lambda t: csv(t).replace("a,", "", 1),
     "line 8 has 3 field": lambda t: with_line(csv(t), 7, "1,2,3"),
     "'b', data row 7, holds '2x'": lambda t: with_line(csv(t), 7, "1,2x,3,4"),
     "'c', data row 7, is infinite": lambda t: with_line(csv(t), 7, "1,2,inf,4"),

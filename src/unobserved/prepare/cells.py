@@ -9,7 +9,7 @@ import pandas as pd
 
 from unobserved.arrays import Floats, Ints
 from unobserved.errors import InputError
-from unobserved.prepare.dates import days_since_epoch, looks_like_date, parse_dates
+from unobserved.prepare.dates import UnreadableDates, days_since_epoch, looks_like_date, parse_dates
 from unobserved.read.tokens import GAPS, decimal_mark, fold, is_number, to_number
 
 _PROBED = 200  # cells that are enough to tell what a column holds
@@ -128,7 +128,7 @@ def _refuse_strays(name: str, index: pd.Index, codes: Ints, cells: list, stray: 
     rows = np.flatnonzero(stray[codes])
     if len(rows):
         others = f" Nor are {len(rows) - 1:,} more of its cells." if len(rows) > 1 else ""
-        raise InputError(
+        raise (UnreadableDates if wanted == "a date" else InputError)(
             f"{place(name, index, rows[0])} holds {str(cells[codes[rows[0]]])[:60]!r}, which is not {wanted}.{others} "
             "Correct it, mark it as a gap with --missing, or name the column in --categorical or --exclude."
         )

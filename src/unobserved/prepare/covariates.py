@@ -1,12 +1,13 @@
 """Groups, time and adjustments: the order that they put the rows in, and what they take out of the columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from unobserved.arrays import Flags, Floats, Ints
 from unobserved.errors import InputError
 from unobserved.prepare.cells import Column, Style, interpret, place
+from unobserved.prepare.dates import numbers_as_days
 from unobserved.prepare.ledger import Ledger
 from unobserved.prepare.options import Options
 from unobserved.prepare.regression import Design, codes_of, curve, curve_terms
@@ -15,8 +16,6 @@ from unobserved.prepare.seasons import YEAR, calendar_periods, find_periods, har
 from unobserved.prepare.sheets import Sources
 from unobserved.prepare.variables import ORDINAL_LEVELS, distinct
 from unobserved.results.preparation import listing
-
-_SERIAL_DAYS = 10_000, 75_000  # spreadsheets count days from 1900
 
 
 @dataclass
@@ -67,8 +66,9 @@ def gather(sources: Sources, groups: Ints | None, options: Options, categorical:
     time = read(clocks[0], "time", labels=False) if clocks else None
     if time and time.kind == "label":
         raise InputError(f"Time must be numbers or dates, but {clocks[0]!r} holds {listing(time.levels, 3)}.")
-    if time and "date" in words(clocks[0]) and _SERIAL_DAYS[0] < np.nanmin(time.values) < _SERIAL_DAYS[1]:
-        time = replace(time, kind="date")
+    if time and time.kind == "number" and "date" in words(clocks[0]):
+        days = numbers_as_days(time.values)
+        time = time if days is None else Column("date", days)
     adjust = {name: read(name, "adjustment", name in categorical) for name in sources.resolve(options.adjust, "adjust")}
     return Covariates(groups, time, adjust, complete)
 

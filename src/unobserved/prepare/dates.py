@@ -15,8 +15,8 @@ _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?"
 _DATE = re.compile(rf"{_ISO}|{_SHORT}.*|(?:\d{{1,2}}[- .]+)?{_MONTH}[- ]\d[\d ,:-]+|{_CLOCK}")
 
 
-class AmbiguousDates(InputError):
-    """Day and month could be either way round."""
+class UnreadableDates(InputError):
+    """A column of dates with a stray cell, or whose day and month could be either way round."""
 
 
 def looks_like_date(token: str) -> bool:
@@ -27,6 +27,16 @@ def days_since_epoch(moments: pd.Series) -> Floats:
     if moments.dtype.kind == "M":
         moments = pd.to_datetime(moments, utc=True) - pd.Timestamp(0, tz="UTC")
     return (moments / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def numbers_as_days(numbers: Floats) -> Floats | None:
+    """Dates stored as a spreadsheet's serial numbers, or as 20240131. None if they are neither."""
+    known = numbers[~np.isnan(numbers)]
+    if ((known > 10_000) & (known < 75_000)).all():
+        return numbers
+    texts = pd.Series(numbers).map("{:.0f}".format)
+    days = days_since_epoch(pd.to_datetime(texts.where(texts.str.len() == 8), format="%Y%m%d", errors="coerce"))
+    return days if np.isfinite(days).sum() == len(known) else None
 
 
 def parse_dates(name: str, texts: pd.Series, dayfirst: bool | None) -> Floats:
@@ -41,7 +51,7 @@ def parse_dates(name: str, texts: pd.Series, dayfirst: bool | None) -> Floats:
         if dayfirst is None and len(parts):
             dayfirst = bool((parts[0].astype(int) > 12).any() or (parts[1] == ".").all())
             if not dayfirst and not (parts[2].astype(int) > 12).any():
-                raise AmbiguousDates(
+                raise UnreadableDates(
                     f"Column {name!r} holds dates such as {texts[parts.index[-1]]!r}, where day and month could be "
                     "either way round. Give --dayfirst or --no-dayfirst."
                 )

@@ -64,7 +64,7 @@ def unknown(what: str, name: str, known: Collection[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     folded = {other.casefold(): other for other in known}
     close = get_close_matches(name.casefold(), folded, n=1)
-    hint = f"Did you mean {folded[close[0]]!r}?" if close else f"There are: {listing(list(known), 20) or 'none'}."
+    hint = f"Did you mean {folded[close[0]]!r}?" if close else f"There are: {listing(sorted(known), 20) or 'none'}."
     return InputError(f"There is no {what} {name!r}. {hint}")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from unobserved.arrays import Floats, Ints
 from unobserved.prepare.cells import Column, Style, interpret, missing_numbers
-from unobserved.prepare.dates import AmbiguousDates
+from unobserved.prepare.dates import UnreadableDates
 from unobserved.prepare.ledger import Ledger
 from unobserved.prepare.variables import Variables, distinct
 from unobserved.results.preparation import listing
@@ -21,6 +21,10 @@ _MOST_LEVELS = 500  # in all but the largest category, which centring takes out
 _ID_WORDS = {"id", "index", "key", "barcode", "uid", "zip", "zipcode", "postcode"}
 _CODE_WORDS = {"code", "type", "category", "class", "batch", "plate", "lane", "site", "station", "region", "country"}
 _CODE_WORDS |= {"origin", "subject", "participant", "patient", "donor", "group", "cluster", "ethnicity", "race"}
+_RECORDS = re.compile(
+    r"(acct|account|case|client|customer|employee|invoice|order|patient|phone|record|row|sample|serial|subject|user)"
+    r"(id|no|nr|num|number)?"
+)
 _COUNTING_WORDS = {"n", "num", "count", "per", "age", "size", "total"}
 _CLOCK_NAMES = {"t", "time", "timestamp", "date", "datetime", "day", "days", "year", "frame", "seconds"}
 
@@ -100,7 +104,7 @@ def _sort_text(
         series = series.astype(object)
     try:
         column = interpret(name, series, style, labels=categorical)
-    except AmbiguousDates:
+    except UnreadableDates:  # which matters only if they are the time
         ledger.left_out[name] = DATES
         return
     if column.kind == "date" and not numeric:
@@ -150,11 +154,19 @@ def _not_measurements(variables: Variables, groups: Ints | None, settled: Collec
             reasons[position] = COUNTER
         elif position in clocks and (_keeps_time(steps) or (whole and name.lower() in ("date", "timestamp"))):
             reasons[position] = DATES
+        elif whole and _numbers_the_rows(name, column):
+            reasons[position] = IDENTIFIER
         elif whole and has_code_name(name):
             levels = len(distinct(column))
             if levels > 2 and (has_id_name(name) or levels <= len(column) / _ROWS_A_LEVEL):
                 reasons[position] = "codes"
     return reasons
+
+
+def _numbers_the_rows(name: str, column: Floats) -> bool:
+    """All different, and either named like a record's number or a shuffled run such as 1001, 1002... Ranks are not."""
+    run = column.min() > len(column) and np.ptp(column) == len(column) - 1
+    return bool(run or _RECORDS.fullmatch("".join(words(name)))) and len(distinct(column)) == len(column)
 
 
 def _keeps_time(steps: Floats) -> bool:

@@ -12,7 +12,7 @@ from unobserved.arrays import Flags, Floats
 from unobserved.errors import InputError
 from unobserved.prepare.variables import Variables, distinct, take_columns
 
-_HEAVY_SKEW = 2.5  # an exponential distribution has 2
+_CLEAR_SKEW, _HEAVY_SKEW = 1.5, 2.5  # an exponential distribution has 2
 _EXTREME_SKEW = 4  # for a column among ordinary ones, whose links to them a logarithm would bend
 _FEWEST_COUNTS = 5
 _PROBED_ROWS, _PROBED_COLUMNS = 5000, 50
@@ -40,9 +40,9 @@ def choose_scale(variables: Variables, standard: Floats, scale: str, selection: 
     counted = positive & variables.whole
     if _is_count_table(values, counted, skews, selection):
         return Scale(counted, counts=True)
-    heavy = skews > _HEAVY_SKEW
-    heavy[heavy] = [_spans_magnitudes(values[:, column]) for column in np.flatnonzero(heavy)]
-    abundances = heavy.mean() >= 1 / 3
+    heavy = skews > _CLEAR_SKEW
+    heavy[heavy] = [_spans_magnitudes(values[:, column], skews[column]) for column in np.flatnonzero(heavy)]
+    abundances = heavy.mean() >= 0.5
     heavy &= abundances | (skews > _EXTREME_SKEW)
     if not heavy.any() or _adds_up(values, heavy, skews):
         return Scale(np.zeros_like(heavy))
@@ -82,13 +82,16 @@ def _in_proportion(counts: Floats, means: Floats) -> bool:
     return bool(alike and (explained > 0.1 if varied else explained > 0.6 and level.std() > 0.2))
 
 
-def _spans_magnitudes(values: Floats) -> bool:
+def _spans_magnitudes(values: Floats, skew: float) -> bool:
     """Whether the skew is in the bulk of the values, and not the work of outliers or of an on-off switch."""
     positive = values[values > 0]
     if len(distinct(positive)) < 8:
         return False
     median, high, higher = np.quantile(positive, [0.5, 0.95, 0.99])
-    return bool(high > 3 * median and higher > 1.35 * high)
+    logs = np.log(positive / median)
+    evened = abs(np.mean((logs - logs.mean()) ** 3)) < 0.6 * logs.std() ** 3
+    open_ended = higher > 1.35 * high or len(positive) < 200  # too few to show where the tail ends
+    return bool(high > 2.5 * median and open_ended and (evened or skew > _HEAVY_SKEW))
 
 
 def logarithms(values: Floats, counts: bool) -> Floats:

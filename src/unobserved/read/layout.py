@@ -88,6 +88,8 @@ def _numbers_as_names(row: Sequence[str], below: Sequence[Sequence[str]]) -> boo
 def finish(body: pd.DataFrame, layout: Layout) -> Table:
     """Name the columns, take row names as the index, and drop what is not data."""
     names = numbered(body.shape[1]) if layout.names is None else layout.names
+    if len(names) < body.shape[1] and not _holds_row_names(body.iloc[:, 0]):
+        raise InputError(f"the header has {len(names)} name(s), but the rows have {body.shape[1]} values.")
     names = [""] * (body.shape[1] - len(names)) + names  # R writes no name above its row names
     blank = body.isna().to_numpy(dtype=bool)
     columns = [bool(name) or not empty for name, empty in zip(names, blank.all(axis=0), strict=True)]
