@@ -8,7 +8,7 @@ from common import CONDITIONS, SHAPE, same_family
 
 import unobserved
 
-RESAMPLES = 30
+RESAMPLES = 20
 
 
 def findings(result: unobserved.GraphResult, arrows: set[tuple[str, str]], families: list[set[str]]) -> Iterator[tuple]:
@@ -28,7 +28,7 @@ def tabulate(entries: list[tuple]) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    systems = int(sys.argv[1]) if len(sys.argv) > 1 else 5
+    systems = int(sys.argv[1]) if len(sys.argv) > 1 else 2
     method = sys.argv[2] if len(sys.argv) > 2 else "auto"
     entries: list[tuple] = []
     for condition, options in CONDITIONS.items():

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unobserved import GraphResult, InputError
+from unobserved import GraphResult, InputError, adjustment_set
 from unobserved.export import FORMATS, check_target
 from unobserved.results.diagram import arcs, node_kinds
 from unobserved.results.findings import Edge
@@ -208,3 +208,10 @@ def test_dowhy_sees_the_confounding(graph, monkeypatch):
     assert back_door(confounded) is None
     assert back_door(blockable) == ["Z"]
     assert back_door(replace(confounded, hidden=())) is not None
+
+
+def test_a_common_cause_that_tracks_a_column_still_confounds(graph):
+    result = graph("X->Y", candidates={"C1": "XY"})
+    result = replace(result, candidates=(replace(result.candidates[0], replaces=(), tracks="the column batch"),))
+    assert set(result.to_dowhy(candidates="reject").successors("C1")) == {"X", "Y"}
+    assert "C1 tracks the column batch: adjust for that" in adjustment_set(result, "X", "Y").summary()

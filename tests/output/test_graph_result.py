@@ -128,7 +128,7 @@ def contains(whole, part):
     return whole == part
 
 
-@pytest.mark.parametrize("name", ["rlci"])
+@pytest.mark.parametrize("name", ["rlci", "auto"])
 def test_format_1_opens_whole(name, tmp_path):
     """Never regenerate these files: they stand for those that users have saved."""
     path = Path(__file__).with_name(f"format_1_{name}.json")

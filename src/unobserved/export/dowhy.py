@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 
 from unobserved.errors import InputError
-from unobserved.results.diagram import arcs, node_kinds
+from unobserved.results.diagram import arcs, established, node_kinds
 from unobserved.results.orientation import complete
 from unobserved.results.preparation import listing
 
@@ -19,16 +19,18 @@ if TYPE_CHECKING:
 def to_dowhy(
     result: GraphResult, arrows: Iterable[tuple[str, str]], orient_rest: bool, candidates: str | None
 ) -> nx.DiGraph:
-    if candidates not in ("accept", "reject", "both") and (result.candidates or candidates is not None):
-        names = listing([node.name for node in result.candidates]) or "none"
+    kinds = node_kinds(result) | {node.name: "hidden" for node in established(result)}
+    doubtful = [name for name, kind in kinds.items() if kind == "candidate"]
+    if candidates not in ("accept", "reject", "both") and (doubtful or candidates is not None):
+        names = listing(doubtful) or "none"
         raise InputError(f'Say what to do with the candidates ({names}): candidates="accept", "reject" or "both".')
-    dropped = "candidate" if candidates == "reject" else None
-    links = [arc for arc in arcs(result) if arc.kind != dropped and not (candidates == "accept" and arc.replaced_by)]
 
     graph = nx.DiGraph()
-    for name, kind in node_kinds(result).items():
-        if kind != dropped:
+    for name, kind in kinds.items():
+        if kind != "candidate" or candidates != "reject":
             graph.add_node(name, kind=kind, observed="yes" if kind == "observed" else "no")
+    links = [arc for arc in arcs(result) if arc.source in graph and arc.target in graph]
+    links = [arc for arc in links if not (candidates == "accept" and arc.replaced_by)]
     graph.add_edges_from((*arc[:2], {"assumed": arc.kind == "candidate"}) for arc in links if arc.directed)
 
     unsettled = {frozenset(arc[:2]): arc[:2] for arc in links if not arc.directed}

@@ -66,9 +66,7 @@ def fit_linear(result: GraphResult, correlations: Floats) -> LinearFit:
 def _regress(covariance: Floats, node: int, parents: list[int]) -> tuple[Floats, float]:
     """The coefficients and the residual variance."""
     shared = covariance[parents, node]
-    slopes = np.linalg.solve(
-        covariance[np.array(parents, int)[:, None], parents] + 1e-9 * np.eye(len(parents)), shared
-    )
+    slopes = np.linalg.solve(covariance[np.array(parents, int)[:, None], parents] + 1e-9 * np.eye(len(parents)), shared)
     return slopes.astype(float, copy=False), max(float(covariance[node, node] - slopes @ shared), 1e-6)
 
 

@@ -67,13 +67,17 @@ def details(node: Hidden) -> dict[str, str]:
     evidence = node.evidence
     strongest = sorted(zip(node.children, node.loadings, strict=True), key=lambda child: -abs(child[1]))
     amount = f", {_rounded(evidence.strength)} {evidence.unit}" if math.isfinite(evidence.strength) else ""
-    needs = f" Its links: {_pairs(node.rival_links)}." if node.rival_links else ""
+    needs = (
+        f" It needs {counted(len(node.rival_links), 'link')}: {_pairs(node.rival_links, 3)}."
+        if node.rival_links
+        else ""
+    )
     found = {
         "Loadings": listing([f"{child} {_signed(loading)}" for child, loading in strongest], 12),
         "Evidence": evidence.kind + amount,
         "Assumes": evidence.assumption,
         "Rival": evidence.rival + needs,
-        "Replaces": _pairs(node.replaces),
+        "Replaces": _pairs(node.replaces, 6),
         "Values": "" if node.reliability is None else f"estimated for each row, reliability {node.reliability:.2f}",
         "Stability": "" if node.stability is None else f"found again in {node.stability:.0%} of resamples",
     }
@@ -149,8 +153,8 @@ def _wrap(text: str, lead: str = "") -> list[str]:
     )
 
 
-def _pairs(links: Sequence[NamePair]) -> str:
-    return listing([f"{first} -- {second}" for first, second in links], 6)
+def _pairs(links: Sequence[NamePair], shown: int) -> str:
+    return listing([f"{first} -- {second}" for first, second in links], shown)
 
 
 def _signed(value: float) -> str:

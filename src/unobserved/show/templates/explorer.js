@@ -150,15 +150,15 @@ for (const button of document.querySelectorAll("[data-focus]")) {
 for (const node of nodes) byId("names").append(new Option("", node.name));
 
 draw(views[0]);
-showEvidence(
-  "Evidence",
-  element("p", "Click a variable or a link for its evidence. Double-click a variable to see only its neighbours."),
-  element("p", "Drag to pan, and scroll to zoom."),
-);
+const firstCard = document.querySelector(".card");
+const help = "Click for evidence, double-click for neighbours. Drag to pan, and scroll to zoom.";
+const hint = Object.assign(element("p", help), { className: "quiet" });
+byId("evidence").append(hint, ...(firstCard ? cardContent(firstCard) : []));
 
 // The tables
 
-const count = (test) => (node) => node.links.filter((link) => link.kind !== "candidate" && test(link, node.id)).length;
+const counts = (link, node) => link.kind !== "candidate" || node.kind === "candidate";
+const count = (test) => (node) => node.links.filter((link) => counts(link, node) && test(link, node.id)).length;
 sortableTable(
   byId("links"),
   [
