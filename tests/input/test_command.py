@@ -17,12 +17,12 @@ from unobserved.cli import terminal
 
 
 def found(run, *arguments):
-    """The links and the families of hidden causes."""
+    """The links, and the variables joined to each hidden cause."""
     status, out, err = run("discover", *arguments, "--json")
     assert status == 0, err
     result = json.loads(out)
     links = {frozenset((edge["source"], edge["target"])) for edge in result["edges"]}
-    return sorted(map(sorted, links)), [node["children"] for node in result["hidden"]]
+    return sorted(map(sorted, links)), [sorted(node["parents"] + node["children"]) for node in result["hidden"]]
 
 
 def test_biologist(run, rng):

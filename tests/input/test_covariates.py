@@ -62,6 +62,10 @@ def test_a_curved_covariate_is_taken_out(rng):
     assert abs(np.corrcoef(values.T)[0, 1]) < 0.06
 
 
+def test_a_category_of_one_row_is_no_uneven_spread(rng):
+    assert prepare(rng.normal(size=(90, 30)), adjust=[*"ab" * 44, "c", "d"]).row_weights is None
+
+
 def test_day_and_month_are_never_guessed():
     texts = pd.Series(["01/02/2024", "03/02/2024"])
     with pytest.raises(InputError, match="--dayfirst"):
@@ -100,6 +104,11 @@ def nuisances(rng):
 def test_nuisances_link_no_more_pairs_than_alpha_allows(rng):
     edges = [[len(discover(x, "pc", alpha=0.02, **options).edges) for x, options in nuisances(rng)] for _ in range(20)]
     assert (np.mean(edges, axis=0) / 45 < 0.04).all()
+
+
+def test_nuisances_rarely_give_the_default_anything(rng):
+    results = [discover(x, n_jobs=1, **options) for _ in range(15) for x, options in nuisances(rng)]
+    assert np.mean([bool(result.edges or result.hidden) for result in results]) <= 0.05
 
 
 def test_pair(table):

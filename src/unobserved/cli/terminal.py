@@ -71,6 +71,8 @@ def _bar() -> Iterator["Progress"]:
 
     def update(stage: str, done: int, total: int) -> None:
         if time.monotonic() - start > _QUIET_SECONDS:
+            if bar.tasks[0].description != stage:
+                bar.reset(task)  # or the time left would be that of the last stage
             bar.update(task, description=stage, completed=done, total=total, visible=True)
 
     with bar:

@@ -41,16 +41,18 @@ def even_weights(standard: Floats, design: Design) -> Floats | None:
 
     Columns that are wild in the same rows look correlated too often. One weight for a whole row changes no slope.
     """
-    rows = len(standard)
-    seen = np.maximum((~np.isnan(standard)).sum(axis=1), 1)
-    sizes = np.log(np.nansum(standard**2, axis=1) / seen + 0.02)
-    unexplained, spent = regress_out(sizes[:, None], design)
+    squares = np.nansum(standard**2, axis=1) / np.maximum((~np.isnan(standard)).sum(axis=1), 1)
+    rows = np.flatnonzero(squares > 1e-9)  # a row that is alone in its category is fitted exactly
+    sizes = np.log(squares[rows] + 0.02)
+    unexplained, spent = regress_out(sizes[:, None], design.take(rows))
     fitted = sizes - sizes.mean() - unexplained[:, 0]
-    by_chance = unexplained.var() * spent / (rows - spent)
+    by_chance = unexplained.var() * spent / max(len(rows) - spent, 1)
     real = fitted.var() - by_chance
     if not spent or real < max(_UNEVEN, 5 * by_chance * np.sqrt(2 / spent)):
         return None
-    return np.exp(-np.clip(fitted * real / fitted.var(), -3, 3) / 2)
+    weights = np.ones(len(standard))
+    weights[rows] = np.exp(-np.clip(fitted * real / fitted.var(), -3, 3) / 2)
+    return weights
 
 
 def residuals(standard: Floats, gaps: Ints, design: Design) -> tuple[Floats, int, Flags]:
