@@ -93,6 +93,7 @@ def test_sif(awkward, saved):
 def test_dagitty_marks_latents_candidates_and_undirected_edges(saved):
     lines = saved(".dagitty").read_text(encoding="utf-8").splitlines()
     expected = {'"H1" [latent]', '"C1 (candidate)" [latent]', '"=1+1" -- "<i>x</i>"', '"H1" -> "größe"', '"alone here"'}
+    assert r'"say \"hi\"\ "' in lines
     assert lines[0] == "pdag {"
     assert expected <= set(lines)
 

@@ -120,3 +120,10 @@ def test_genes_that_were_not_kept_are_ranked_free_of_sequencing_depth(graph):
     assert len(answer.table) == 387
     assert answer.table.column[0] == "regulator"
     assert answer.table.explained[0] > 0.8
+
+
+def test_repeated_row_labels_are_matched_by_position(world):
+    data, result, outside = world
+    table = data.assign(site=np.arange(len(data)) % 5).set_axis(np.arange(len(data)) // 2)
+    answer = identify(result, table, outside.cause.to_numpy(), group="site")
+    assert answer.table.verdict.tolist() == ["fits"]

@@ -51,7 +51,7 @@ def dot(result: GraphResult) -> str:
 def dagitty(result: GraphResult) -> str:
     """A candidate stands beside the edges that it would replace, so that what dagitty derives holds either way."""
     links = arcs(result)
-    names = {name: _quoted(marked) for name, marked in marked_names(result).items()}
+    names = {name: _dagitty_quoted(marked) for name, marked in marked_names(result).items()}
     lines = [names[name] + ("" if kind == "observed" else " [latent]") for name, kind in node_kinds(result).items()]
     lines += [f"{names[arc.source]} {'->' if arc.directed else '--'} {names[arc.target]}" for arc in links]
     graph_type = "dag" if all(arc.directed for arc in links) else "pdag"
@@ -67,3 +67,8 @@ def _dot_attributes(arc: Arc) -> str:
 
 def _quoted(name: str) -> str:
     return '"' + printable(name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _dagitty_quoted(name: str) -> str:
+    """dagitty escapes quotes and nothing else, so a final backslash needs a space before the closing quote."""
+    return '"' + printable(name).replace('"', '\\"') + (' "' if name.endswith("\\") else '"')

@@ -11,14 +11,11 @@ from unobserved.errors import InputError
 from unobserved.followup.explaining_away import curve_terms, level_terms
 from unobserved.prepare import Prepared, regression, transposition
 from unobserved.prepare.cells import Column, Style, interpret
-from unobserved.prepare.covariates import design_of, gather
-from unobserved.prepare.depth import estimate_depth
-from unobserved.prepare.ledger import Ledger
+from unobserved.prepare.covariates import gather
 from unobserved.prepare.loading import load
 from unobserved.prepare.options import Options, columns_in, is_file
 from unobserved.prepare.roles import has_code_name
 from unobserved.prepare.sheets import Sources
-from unobserved.prepare.variables import standardize
 from unobserved.read import Table, read_table
 
 _CELLS_AT_A_TIME = 400_000
@@ -31,6 +28,7 @@ class Outside:
     columns: dict[str, Column]
     skipped: dict[str, str]  # with the reason
     design: regression.Design
+    row_weights: Floats | None
 
     def batches(self) -> Iterator[tuple[list[str], Floats]]:
         """Names with their regressors, of shape (columns, rows, terms). Each category comes alone."""
@@ -48,13 +46,15 @@ class Outside:
             varying = np.where(terms[:, :, :1] > 0, terms[:, :, 1:], np.nan).swapaxes(0, 1)
             residuals = regression.regress_out(varying.reshape(len(varying), -1), self.design)[0]
             terms[:, :, 1:] = np.nan_to_num(residuals).reshape(varying.shape).swapaxes(0, 1)
+        if self.row_weights is not None:
+            terms[:, :, 1:] *= self.row_weights.reshape(-1, 1)
         return terms
 
 
 def read_outside(prepared: Prepared, table: Any, among: Any, transposed: bool, keywords: Mapping[str, Any]) -> Outside:
     options = Options.from_keywords(keywords)
     source, sources, style = load(table, options)
-    rows, design = _rows_and_design(prepared, source, sources, style, options)
+    rows = _rows(prepared, source, sources, style, options)
     known = {*sources.frame.columns, *sources.extra}
     is_names = isinstance(among, list | tuple) and all(isinstance(name, str) for name in among)
     if among is None:
@@ -85,7 +85,7 @@ def read_outside(prepared: Prepared, table: Any, among: Any, transposed: bool, k
             skipped[name] = "too many categories"
         else:
             columns[name] = column
-    return Outside(columns, skipped, design)
+    return Outside(columns, skipped, prepared.design, prepared.row_weights)
 
 
 def _read(name: str, sources: Sources, style: Style) -> Column:
@@ -94,27 +94,14 @@ def _read(name: str, sources: Sources, style: Style) -> Column:
     return interpret(name, series, style, labels=codes)
 
 
-def _rows_and_design(
-    prepared: Prepared, source: Table, sources: Sources, style: Style, options: Options
-) -> tuple[Ints, regression.Design]:
-    """The table's row behind each row of the sample, and what was regressed out of the variables."""
-    frame, roles = sources.frame, prepared.preparation.roles
-    categorical = set(columns_in(options.categorical, {*frame.columns, *sources.extra}))
-    covariates = gather(sources, source.groups, options, categorical, style)
-    for name in roles.keys() - covariates.adjust.keys():
-        if roles[name] == "adjustment":
-            covariates.adjust[name] = interpret(name, sources[name], style, labels=True)
-    measured = np.array([interpret(name, sources[name], style).values for name in prepared.names]).T
-    rows = covariates.arrange(~np.isnan(measured).all(axis=1))
-    if len(rows) != len(prepared.index):  # rows whose only values were in columns that were left out
-        rows = frame.index.get_indexer(prepared.index)
-    measured, counts = measured[rows], np.array([roles[name] == "count" for name in prepared.names])
-    measured[:, counts] = np.log1p(raw_counts := measured[:, counts])
-    standard = standardize(measured, np.isnan(measured).sum(axis=0))[0]
-    design = design_of(covariates.take(rows), standard, options.period, bool(counts.any()), Ledger([]))
-    if counts.mean() > 0.5 and prepared.log_depth is None:
-        unused = frame[[name for name in frame.columns if name not in roles and options.keep is not None]]
-        depth = estimate_depth(raw_counts, unused.iloc[rows], None if source.totals is None else source.totals[rows])
-        if depth and depth.removable:
-            design.curves.append(regression.curve(depth.logs, regression.curve_terms(len(rows), 4)))
-    return rows, design
+def _rows(prepared: Prepared, source: Table, sources: Sources, style: Style, options: Options) -> Ints:
+    """The table's row behind each row of the sample."""
+    frame = sources.frame
+    if frame.index.is_unique:
+        return frame.index.get_indexer(prepared.index)
+    measured = np.array([interpret(name, sources[name], style).values for name in prepared.names])
+    covariates = gather(sources, source.groups, options, set(), style)
+    rows = covariates.arrange(~np.isnan(measured).all(axis=0))
+    if not frame.index[rows].equals(prepared.index):
+        raise InputError("The table's row labels repeat, so outside columns cannot be matched to it. Reset its index.")
+    return rows
