@@ -25,10 +25,10 @@ def _root(
 
 
 def build_app() -> typer.Typer:
-    from unobserved.cli import demo, discover, followup
+    from unobserved.cli import demo, direction, discover, followup
 
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
-    for command in (demo.demo, discover.discover, discover.inspect, *followup.COMMANDS):
+    for command in (demo.demo, discover.discover, discover.inspect, direction.direction, *followup.COMMANDS):
         app.command()(command)
     return app
 
