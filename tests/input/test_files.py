@@ -158,7 +158,7 @@ def test_another_encoding_has_to_be_named(table, tmp_path):
 
 def test_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
-    (tmp_path / "t.h5ad").touch()
+    (tmp_path / "t.h5ad").write_text("cells")
     with pytest.raises(InputError, match=r'pip install "unobserved\[h5ad\]"'):
         prepare(tmp_path / "t.h5ad")
 

@@ -73,6 +73,8 @@ def _read_file(path: Path, form: Format, keep: Collection[str] | None) -> Table:
             raise InputError("there is no such file.")
         if path.is_dir() and not next(path.rglob("*.parquet"), None):
             raise InputError("it is a folder. Name the files in it.")
+        if path.is_file() and not path.stat().st_size:
+            raise InputError("the file is empty.")
         if suffix in _UNREAD:
             raise InputError(f"{suffix} files are not read. Save the table as CSV, xlsx or Parquet.")
         if path.is_dir() or suffix in _BINARY:
