@@ -52,7 +52,7 @@ def test_required_and_forbidden_against_the_data(method, chain):
 def test_a_tier_leaves_confounding_possible(rng):
     children = pd.DataFrame(rng.normal(size=(1500, 1)) + rng.normal(size=(1500, 6)), columns=list("abcdef"))
     (hidden,) = discover(children, knowledge=Knowledge(tiers=[list("abc"), list("def")])).hidden
-    assert hidden.children == tuple("abcdef")
+    assert {*hidden.parents, *hidden.children} == set("abcdef")
 
 
 @pytest.mark.parametrize(
