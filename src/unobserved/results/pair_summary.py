@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
+
+from unobserved.results.preparation import printable
 
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult
@@ -40,7 +43,7 @@ def summarize(result: PairResult) -> str:
         lines += ["", "A link too weak for this many rows would look the same."]
     else:
         lines += ["", *_mediators(result), _ASSUMPTIONS.get(result.method, "")]
-    return "\n".join(lines).rstrip()
+    return "\n".join(textwrap.fill(printable(line), 100) for line in lines).rstrip()
 
 
 def _figures(result: PairResult) -> list[str]:

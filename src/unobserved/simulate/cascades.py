@@ -8,6 +8,7 @@ from unobserved.arrays import Floats
 from unobserved.errors import InputError
 from unobserved.simulate.networks import _NOISES, _noise, _standard
 
+_ATTEMPTS = 3000
 _LEAD_IN = 5  # links before the cause, enough for the chain to forget how it began
 
 
@@ -73,13 +74,14 @@ def cascade(seed: int = 0, *, depth: int = 1, rows: int = 3000, noise: str = "ga
     if noise != "mixed" and noise not in _NOISES:
         raise InputError(f"Unknown noise {noise!r}. Choose one of: mixed, {', '.join(_NOISES)}.")
     rng = np.random.default_rng(seed)
-    while True:
+    for _ in range(_ATTEMPTS):
         chain = [rng.normal(size=rows)]
         for _ in range(_LEAD_IN + depth + 1):
             signal = _standard(random_spline(rng, chain[-1], int(rng.integers(4, 9))))
             chain.append(_standard(signal + rng.uniform(0.15, 0.65) * _noise(rng, noise, rows, 0)))
         if assess_dependence(chain[_LEAD_IN], chain[-1]).p_value < 1e-4:
             return _ends(chain[_LEAD_IN:])
+    raise InputError(f"No dependence shows through {depth} mediators in {rows} rows. Ask for more rows.")
 
 
 def random_spline(rng: np.random.Generator, inputs: Floats, knots: int) -> Floats:

@@ -1,5 +1,58 @@
-"""The default."""
+"""The default: evidence from models that fail in different ways, weighed into probabilities."""
 
-from unobserved.methods.pair.anm import fit
+import numpy as np
+from scipy.special import expit
 
-__all__ = ["fit"]
+from unobserved.arrays import Floats, Ints
+from unobserved.methods.pair.cascade import describe_model
+from unobserved.methods.pair.chains import best
+from unobserved.methods.pair.dependence import LEVEL, Dependence
+from unobserved.methods.pair.evidence import MOST_ROWS, gather
+from unobserved.methods.pair.finding import Finding, arrow
+from unobserved.methods.pair.grid import bin_pair
+from unobserved.methods.pair.grid_evidence import fit_models
+from unobserved.methods.pair.mediators import Support, weigh_mediators
+from unobserved.methods.pair.weighing import weigh
+
+_SURE = 0.85  # the probability that a verdict needs
+_MOST_SAMPLES = 4
+
+
+def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
+    samples = _samples(len(x), seed)
+    evidence, fitted = zip(
+        *(gather(x[rows], y[rows], dependence.effective_rows, seed) for rows in samples), strict=True
+    )
+    lines, confounding_odds = weigh(list(evidence))
+    score, confounding = sum(lines.values()), float(expit(confounding_odds))
+    verdict, confidence = decide(score, confounding)
+
+    binned = bin_pair(x, y)
+    sides = binned, binned.reversed()
+    models = fitted[0] if len(samples) == 1 else [fit_models(side.table) for side in sides]
+    favoured, support = int(score < 0), Support()
+    if "->" in verdict and dependence.p_value <= LEVEL:
+        support = weigh_mediators(sides[favoured], models[favoured], dependence.effective_rows, seed)
+    # Only a claimed mediator is shown: the estimates of any other would invite a chase.
+    shown = [best([own.by_depth[0], own.uneven]) for own in models]
+    if support.mediators:
+        shown[favoured] = models[favoured].by_depth[support.mediators]
+    forward, backward = (describe_model(shown[k], sides[k], models[k].by_depth) for k in (0, 1))
+    return Finding(verdict, score, forward, backward, *support, confidence, confounding, evidence=lines)
+
+
+def decide(score: float, confounding: float) -> tuple[str, float]:
+    """The verdict and its confidence, from the log odds of x -> y and the probability of a common cause."""
+    if confounding >= _SURE:
+        return "confounded", confounding
+    confidence = float((1 - confounding) * expit(abs(score)))
+    return arrow(score, 0) if confidence >= _SURE else "undecided", confidence
+
+
+def _samples(rows: int, seed: int) -> list[Ints]:
+    """All rows, or several random samples of MOST_ROWS that overlap as little as they can."""
+    if rows <= MOST_ROWS:
+        return [np.arange(rows)]
+    count = min(-(-rows // MOST_ROWS), _MOST_SAMPLES)
+    drawn = np.random.default_rng(seed).choice(rows, min(rows, count * MOST_ROWS), replace=False)
+    return list(np.resize(drawn, (count, MOST_ROWS)))

@@ -48,11 +48,14 @@ class Trained(NamedTuple):
 
 
 def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
-    """Phase 1 picks each direction's number of latent noises on held-out rows. Phase 2 refits on all rows."""
+    """Phase 1 picks each direction's number of latent noises on held-out rows. Phase 2 refits on all rows.
+
+    A direction's score is the mean over several restarts, which is steadier than any one. The best restart is shown.
+    """
     rng, pair = np.random.default_rng(seed), np.array([x, y])
     testing, training = np.split(rng.permutation(len(x)), [math.ceil(_HELD_OUT * len(x))])
     held_out = train(pair[:, training], np.tile(np.arange(_SIDE), 2), rng).bounds(pair[:, testing], rng)
-    noises = held_out.argmax(1)
+    noises = np.argmax(held_out >= held_out.max(1, keepdims=True) - _THRESHOLD, axis=1)  # the fewest that do as well
 
     trained = train(pair, np.repeat(noises, _SIDE), rng)
     bounds = trained.bounds(pair, rng)
@@ -60,7 +63,7 @@ def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     _, latent, rebuilt, _ = trained.infer(pair, rng, winners)
     forward, backward = (
         Fit(
-            score=float(marginal + bounds[side].max()),
+            score=float(marginal + bounds[side].mean()),
             depth=int(noises[side]),
             selection=tuple((marginal + held_out[side]).tolist()),
             curve=_curve(trained, pair[side], winners[side], rng),
@@ -89,15 +92,13 @@ def train(pair: Floats, noises: Ints, rng: np.random.Generator) -> Trained:
     batches = pair.astype(np.float32)[:, order[: padded * BATCH_ROWS]].reshape(2, padded, BATCH_ROWS).swapaxes(0, 1)
     # The pace falls to 0 over the last third. At full pace the bound jitters by more than the directions differ.
     paces = np.clip(3 * (1 - np.arange(padded) / steps), 0, 1).astype(np.float32)
-    # The divergence counts little at first. Otherwise most fits settle at once on ignoring their latent noises.
-    strictness = np.minimum(B0 + B1 * np.arange(padded) / steps, 1).astype(np.float32)
     active = (np.arange(MOST_NOISES) < noises[:, None]).astype(np.float32)
     weights = network.initial_weights(rng, len(noises))
     state, history = network.initial_state(weights), []
     for start in range(0, padded, BLOCK_STEPS):
         block = slice(start, start + BLOCK_STEPS)
         draws = rng.standard_normal((BLOCK_STEPS, MOST_NOISES, BATCH_ROWS), np.float32)
-        schedule = batches[block], draws, paces[block], strictness[block]
+        schedule = batches[block], draws, paces[block]
         weights, state, bounds = network.train_block(weights, state, active, _BACKWARD, schedule)
         history.append(bounds)
     return Trained(weights, active, np.concatenate(history)[:steps].reshape(_EPOCHS, -1, len(noises)).mean(1, float))

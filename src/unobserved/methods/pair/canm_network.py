@@ -49,12 +49,12 @@ def initial_state(weights: Weights) -> Any:
 
 def _perceptron(layers: list[tuple[jax.Array, jax.Array]], values: jax.Array) -> jax.Array:
     for matrix, bias in layers[:-1]:
-        values = ACT(matrix @ values + bias)
+        values = jax.nn.relu(matrix @ values + bias)
     return layers[-1][0] @ values + layers[-1][1]
 
 
 def _encode(weights: Weights, pair: jax.Array, active: jax.Array) -> tuple[jax.Array, jax.Array]:
-    trunk = ACT(_perceptron(weights["trunk"], pair))
+    trunk = jax.nn.relu(_perceptron(weights["trunk"], pair))
     mean, log_variance = _perceptron(weights["mean"], trunk), _perceptron(weights["log_variance"], trunk)
     return active[:, None] * mean, active[:, None] * jnp.clip(log_variance, -15, 5)
 
@@ -67,14 +67,14 @@ def noise_size(weights: Weights) -> jax.Array:
     return jnp.exp(weights["log_noise"]) + _SMALLEST_NOISE
 
 
-def _terms(weights: Weights, pair: jax.Array, active: jax.Array, draws: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """For each row, log p(effect - f(cause, n)) at one draw of n, and KL(q(n | cause, effect) || N(0, I))."""
+def _bound(weights: Weights, pair: jax.Array, active: jax.Array, draws: jax.Array) -> jax.Array:
+    """E log p(effect - f(cause, n)) - KL(q(n | cause, effect) || N(0, I)) for each row, from one draw of n."""
     mean, log_variance = _encode(weights, pair, active)
     spread = jnp.exp(log_variance / 2)
     noise = noise_size(weights)
     misses = (pair[1] - _decode(weights, pair[0], mean + active[:, None] * spread * draws)) / noise
     divergence = jnp.sum(mean**2 + spread**2 - 1 - log_variance, axis=0) / 2
-    return -(misses**2) / 2 - jnp.log(noise) - math.log(2 * math.pi) / 2, divergence
+    return -(misses**2) / 2 - jnp.log(noise) - math.log(2 * math.pi) / 2 - divergence
 
 
 def _oriented(pair: jax.Array, backward: jax.Array) -> jax.Array:
@@ -85,21 +85,13 @@ def _oriented(pair: jax.Array, backward: jax.Array) -> jax.Array:
 def train_block(
     weights: Weights, state: Any, active: Any, backward: Any, steps: tuple
 ) -> tuple[Weights, Any, jax.Array]:
-    """Run Adam, and return each step's bounds too.
-
-    `steps` holds, for each step: its batch, Gaussian draws, a factor on the learning rate and one on the divergence.
-    """
+    """Run Adam, and return each step's bounds too. A step is a batch, Gaussian draws and a factor on the rate."""
 
     def update(own: Weights, moments: Any, mask: jax.Array, flip: jax.Array, step: tuple) -> tuple:
-        batch, draws, pace, strictness = step
-
-        def loss(at: Weights) -> tuple[jax.Array, jax.Array]:
-            fit, divergence = (term.mean() for term in _terms(at, _oriented(batch, flip), mask, draws))
-            return strictness * divergence - fit, fit - divergence
-
-        slope, bound = jax.grad(loss, has_aux=True)(own)
+        batch, draws, pace = step
+        bound, slope = jax.value_and_grad(lambda at: _bound(at, _oriented(batch, flip), mask, draws).mean())(own)
         heading, moments = _ADAM.update(slope, moments)
-        return jax.tree.map(lambda part, move: part - _LEARNING_RATE * pace * move, own, heading), moments, bound
+        return jax.tree.map(lambda part, move: part + _LEARNING_RATE * pace * move, own, heading), moments, bound
 
     def advance(carry: tuple, step: tuple) -> tuple:
         *carried, bounds = jax.vmap(partial(update, step=step))(*carry, active, backward)
@@ -116,4 +108,4 @@ def infer_block(weights: Weights, active: Any, backward: Any, rows: Any, draws: 
     pair = _oriented(rows, backward)
     mean, _ = _encode(weights, pair, active)
     rebuilt, drawn = (_decode(weights, pair[0], noises) for noises in (mean, active[:, None] * draws))
-    return jnp.subtract(*_terms(weights, pair, active, draws)), mean, rebuilt, drawn
+    return _bound(weights, pair, active, draws), mean, rebuilt, drawn
