@@ -53,6 +53,13 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     hidden = describer.latents({node: search.verdicts[node] for node in model.hidden})
     links, hidden_links = describer.links(orienter.arrows(), search.audit.loops if search.audit else ())
     suspects += candidates.find_candidates(search, describer)
+    if mediators:
+        from unobserved.methods.search.mediation import add_mediators
+
+        links, between = add_mediators(model, residuals, sample, links, controls)
+        mediated = {found.rival_links[0] for found in between}
+        suspects = [suspect for suspect in suspects if mediated.isdisjoint(suspect.replaces)]
+        hidden += between
 
     return Structure(
         tuple(links),

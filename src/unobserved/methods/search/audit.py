@@ -27,19 +27,18 @@ class Audit:
         pairs = [_along(residuals, noises[tail], noises[head], tail, head) for tail, head in self.edges]
         direct, common = shape.compare_sources(shape.stack(pairs))
         self.suspicion, self.misfit = (direct - common) / 2, direct
-        for k in np.flatnonzero(direct > _ACCEPTED):
+        for k in np.flatnonzero(direct > _REJECTED):
             tail, head = self.edges[k]
             own = noises[head]
             curved = shape.dependence(cumulants(residuals, noises[tail], own.values, own.seen, [tail, head]))
-            self.misfit[k] = min(direct[k], curved)
-            if self.misfit[k] > _REJECTED and shape.feedback_misfit(pairs[k]) < _ACCEPTED:
+            if curved > _REJECTED and shape.feedback_misfit(pairs[k]) < _ACCEPTED:
                 self.loops.add(frozenset(self.edges[k]))
 
     def inflation(self, family: Collection[int]) -> float:
         """How much worse than chance the edges outside a family fit.
 
-        Evidence from shape assumes additive noise on the scale given. Where the other edges break that assumption
-        too, it is discounted by as much (genomic control; Devlin and Roeder 1999).
+        Evidence from shape assumes straight effects and additive noise. Where the other edges break that
+        assumption, it is discounted by as much (genomic control; Devlin and Roeder 1999).
         """
         outside = [not (tail in family and head in family) for tail, head in self.edges]
         return max(float(np.median([_EXPECTED, *self.misfit[outside]])) / _EXPECTED, 1.0)
@@ -52,4 +51,4 @@ def _along(residuals: Residuals, cause: Residual, effect: Residual, tail: int, h
     total = np.float32(effect.spread) * effect.values + np.float32(weights[0] * cause.spread) * cause.values
     if effect.curved[place]:
         total += weights[1:] @ residuals.basis[tail, 1:]
-    return cumulants(residuals, cause, total, effect.seen, [tail, head])
+    return cumulants(residuals, cause, total, effect.seen, [tail, head], effect.spread)

@@ -7,7 +7,7 @@ import numpy as np
 
 from unobserved.methods.search import moves, proposals
 from unobserved.methods.search.findings import DIRECT, PATTERN, UNIT, Describer
-from unobserved.methods.search.hidden import MARGIN, TIE, HiddenSearch, Verdict
+from unobserved.methods.search.hidden import FIRST_MARGIN, TIE, HiddenSearch, Verdict
 from unobserved.methods.search.model import Model
 from unobserved.methods.structure import Evidence, Latent
 
@@ -27,7 +27,7 @@ def set_aside_proxies(search: HiddenSearch, describer: Describer) -> list[Latent
     """Replace each hidden variable that may be a column's true value by that column, and list it as a candidate."""
     model, found = search.model, []
     for hidden, verdict in search.verdicts.items():
-        if hidden in model.hidden and verdict.proxy is not None and verdict.proxy in model.children(hidden):
+        if hidden in model.hidden and verdict.proxy is not None:
             (latent,) = describer.latents({hidden: verdict})
             others = [child for child in model.measured(model.children(hidden)) if child != verdict.proxy]
             if not moves.collapse(model, hidden, verdict.proxy):
@@ -64,10 +64,10 @@ def _try(search: HiddenSearch, describer: Describer, family: list[int], weak: bo
     hidden, latent = moves.introduce(model, family, search=not weak), None
     if hidden is not None and sorted(model.children(hidden)) == sorted(family):
         links = tuple(edge for edge in before if not model.adjacent(*edge))
-        verdict = Verdict(model.score() - saved.score, search.shape(hidden), links)
+        verdict = Verdict(model.score() - saved.score + search.allowance(hidden), search.shape(hidden), links)
         if links and (verdict.shape > _REFUTED if weak else verdict.support > -TIE):
             (latent,) = describer.latents({hidden: verdict})
-            tie = replace(_TIE, strength=min(verdict.support, MARGIN) * model.pricing.nats)
+            tie = replace(_TIE, strength=min(verdict.support, FIRST_MARGIN) * model.pricing.nats)
             latent = replace(latent, replaces=latent.rival_links, evidence=_WEAK_LINK if weak else tie)
     model.restore(saved)
     return latent

@@ -20,6 +20,7 @@ _ALWAYS_READ = 4000
 class Columns:
     values: Floats  # (columns, rows), standardized
     source: Ints  # the sample's column for each of these
+    rows: Ints | slice  # and its rows
     sample: Sample  # the same values, with their groups
     ties: Floats  # the chance that two values of a column are equal
     coarse: Flags
@@ -40,6 +41,7 @@ def useful_rows(columns: int, tolerance: float) -> int:
 def read_columns(sample: Sample, tolerance: float, seed: int) -> Columns:
     table, groups = sample.values, sample.groups
     most = useful_rows(table.shape[1], tolerance)
+    rows: Ints | slice = slice(None)
     if len(table) > most:
         rows = np.sort(np.random.default_rng(seed).choice(len(table), most, replace=False))
         table, groups = table[rows], None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
@@ -58,7 +60,7 @@ def read_columns(sample: Sample, tolerance: float, seed: int) -> Columns:
     if repaired or len(sample.values) > most:
         standardize(values)
     spent = round(sample.spent * len(table) / len(sample.values))
-    return Columns(values, source, Sample(values.T, groups, spent), ties, coarse, rounding, repaired)
+    return Columns(values, source, rows, Sample(values.T, groups, spent), ties, coarse, rounding, repaired)
 
 
 def standardize(values: Floats) -> Floats:

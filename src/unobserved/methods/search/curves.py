@@ -16,7 +16,7 @@ def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
     """Add the arrows along which the effect falls and rises again, and so leaves no correlation. Returns them."""
     columns = range(model.columns)
     left = np.array([residuals.of(model, node).values for node in columns])
-    shares = (left @ residuals.basis[:, 1].T / left.shape[1]) ** 2
+    shares = sum((left @ residuals.basis[:, term].T / left.shape[1]) ** 2 for term in (1, 2))
     prices = residuals.curve_price / model.pricing.price * np.maximum(model.pricing.prices, model.pricing.price)
     heads, tails = np.nonzero(shares > _U_SHAPE * prices)
     added = []

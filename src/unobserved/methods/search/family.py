@@ -15,9 +15,12 @@ _CURVE_COST = 6.0
 _LOOP_COST = 4.0
 
 
-def cumulants(residuals: Residuals, first: Residual, second: Singles, seen: Singles, of: Sequence[int]) -> Cumulants:
+def cumulants(
+    residuals: Residuals, first: Residual, second: Singles, seen: Singles, of: Sequence[int], spread: float = 1.0
+) -> Cumulants:
+    """Of a residual and a second variable, which come from the columns `of`."""
     seen = seen * first.seen
-    return shape.measure(first.values, second, seen, residuals.trusted_rows(seen, of))
+    return shape.measure(first.values, second, seen, residuals.trusted_rows(seen, of), (first.spread, spread))
 
 
 class Family:
@@ -35,7 +38,7 @@ class Family:
     def against_rest(self, k: int) -> Cumulants:
         """Of child k and the best guess at the hidden variable from the others."""
         rest = self.total - self.weights[k] * self.parts[k].values
-        return cumulants(self.residuals, self.parts[k], rest, self.seen, self.children)
+        return cumulants(self.residuals, self.parts[k], rest, self.seen, self.children, self.parts[k - 1].spread)
 
     def misfits(self, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """For these children, chi-square if it is the source of the others, and if the hidden variable is."""
@@ -64,8 +67,7 @@ class Family:
         for child, part, weight in zip(self.children, self.parts, self.weights, strict=True):
             if child != cause:
                 parents = np.array(sorted({cause, *part.parents.tolist(), *own.parents.tolist()} - {child}))
-                bent = [cause, *part.parents[part.curved].tolist()]
-                left = self.residuals.given(child, parents, np.zeros(len(parents)), bent)
+                left = self.residuals.given(child, parents, np.zeros(len(parents)), parents.tolist())
                 total, seen = total + weight * left.values, seen * left.seen
         return float(shape.dependence(cumulants(self.residuals, own, total, seen, self.children)))
 

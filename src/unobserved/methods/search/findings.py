@@ -16,7 +16,7 @@ from unobserved.stats.sample import Sample
 
 UNIT = "nats over its best rival"
 PATTERN = "Effects add up, and do not cancel each other by coincidence."
-_SHAPE = "Noise adds on the scale given, and measurement error is under 15% of a column's variance."
+_SHAPE = "Its effects are straight, noise adds to them, and measurement error is under 10% of a column's variance."
 DIRECT = "Direct effects among its children."
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unobserved.methods.controls import Controls
-from unobserved.methods.search import moves, proposals
+from unobserved.methods.search import moves, proposals, refining
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.family import Family
 from unobserved.methods.search.model import Model
@@ -13,13 +13,18 @@ from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.shape import MEASUREMENT_ERROR
 
 # All in prices of an edge.
-MARGIN = 0.6  # what a hidden cause must win by
+FIRST_MARGIN = 0.6  # what the best hidden cause of a table must win by
+MARGIN = 0.25  # and any other, once it is plain that the table leaves things out
 TIE = 0.3  # what it may lose by and still fit as well
 _PROMISING = -1.6  # worth refining
 _CLOSE = 3.0  # below this, the rival gets a longer search
+_DECISIVE_SHAPE = 0.6
+_PAIR_CREDIT = 0.45  # two loadings are paid for, though covariance can only use their product
+_FREE_RIDE = 0.8  # that spare loading lets a parent reach both children for the price of one edge
 _VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
 
 _ROUNDS = 3
+_TOGETHER = 6
 _SHAPE_FAMILY = 5  # with more children the covariance decides alone
 _PARENT_EVIDENCE = 3.0  # chi-square
 LOG = None
@@ -48,6 +53,7 @@ class HiddenSearch:
         self.near_misses: list[list[int]] = []
         self.audit: Audit | None = None
         self._tried: set[tuple[frozenset[int], frozenset[int]]] = set()
+        self._hopefuls: list[list[int]] = []
         self._refined: set[tuple[int, frozenset[int]]] = set()
 
     def run(self) -> None:
@@ -55,6 +61,7 @@ class HiddenSearch:
         for _ in range(_ROUNDS):
             if not self._round(proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)):
                 break
+        self._try_together()
         # Shape comes second: it reads residuals, which mean little until the large families are in place.
         self.audit = Audit(model, self.residuals)
         self._tried.clear()
@@ -69,6 +76,12 @@ class HiddenSearch:
         nats = Family(self.model, self.residuals, hidden).evidence() / self.audit.inflation(children)
         return max(nats / self.model.pricing.nats, -_VETO)
 
+    def allowance(self, hidden: int) -> float:
+        """What counting edges gets wrong about the freedom of a hidden cause of two."""
+        if len(self.model.children(hidden)) > 2:
+            return 0.0
+        return -_FREE_RIDE if self.model.parents(hidden) else _PAIR_CREDIT
+
     def _round(self, families: list[list[int]]) -> bool:
         model, found = self.model, False
         for done, family in enumerate(families):
@@ -79,18 +92,41 @@ class HiddenSearch:
         for hidden in list(model.hidden) if found else []:
             if hidden in model.hidden and not self.controls.out_of_time():
                 model.refit(hidden)
-                hidden = self._polish(hidden)
+                self._polish(hidden)
         return found
 
-    def _polish(self, hidden: int) -> int:
+    def _try_together(self) -> None:
+        """Related hidden causes may pay only as a set, since one link between them then replaces many edges."""
+        model, groups = self.model, []
+        for family in self._hopefuls:
+            if proposals.intact(model, family) and all(len(set(family) & set(other)) < 2 for other in groups):
+                groups.append(family)
+        near = [set(model.around(family)) for family in groups]
+        groups = [one for one in groups if sum(not reach.isdisjoint(one) for reach in near) > 1]
+        if not 1 < len(groups) <= _TOGETHER or self.controls.out_of_time():
+            return
+        saved, added = model.checkpoint(), []
+        for family in groups:
+            step = model.checkpoint()
+            hidden = moves.introduce(model, family) if model.alive(family) == family else None
+            if hidden is None:
+                model.restore(step)
+            else:
+                added.append(hidden)
+        for hidden in added * 2:
+            if hidden in model.hidden:
+                refining.refine(model, hidden)
+        if model.score() < saved.score + MARGIN:
+            model.restore(saved)
+
+    def _polish(self, hidden: int) -> None:
         model = self.model
         if self._setting(hidden) not in self._refined:
-            moves.refine(model, hidden)
-            if moves.entangled(model, hidden):
-                hidden = moves.restart(model, hidden)
+            refining.refine(model, hidden)
+            if refining.entangled(model, hidden):
+                hidden = refining.restart(model, hidden)
             self._cast(hidden)
             self._refined.add(self._setting(hidden))
-        return hidden
 
     def _setting(self, hidden: int) -> tuple[int, frozenset[int]]:
         return hidden, frozenset(self.model.around(self.model.around([hidden])))
@@ -113,11 +149,13 @@ class HiddenSearch:
             hidden = moves.introduce(model, children, parents)
             if hidden is not None and model.score() - saved.score > _PROMISING:
                 if len(family) > 2:
-                    moves.refine(model, hidden)
+                    refining.refine(model, hidden)
                     self._cast(hidden)
-                support = model.score() - saved.score + self.shape(hidden)
+                support = model.score() - saved.score + self.shape(hidden) + self.allowance(hidden)
                 if support > MARGIN:
                     return True
+                if len(family) > 2:
+                    self._hopefuls.append(family)
                 if support > -TIE:
                     self.near_misses.append(model.measured(model.children(hidden)))
             model.restore(saved)
@@ -137,9 +175,10 @@ class HiddenSearch:
                 self._if_no_worse(hidden, [node for node in model.children(hidden) if node != source], [source])
 
     def _if_no_worse(self, hidden: int, children: list[int], parents: list[int]) -> None:
-        saved = self.model.checkpoint()
-        if not moves.regroup(self.model, hidden, children, parents, []) or self.model.score() < saved.score - TIE:
-            self.model.restore(saved)
+        model, saved = self.model, self.model.checkpoint()
+        plan = moves.regrouping(model, hidden, children, parents, [])
+        if not moves.apply(model, hidden, plan, floor=saved.score - 1) or model.score() < saved.score - TIE:
+            model.restore(saved)
 
     def _weigh_all(self) -> None:
         model = self.model
@@ -151,19 +190,26 @@ class HiddenSearch:
                 related = [node for node in self._setting(hidden)[1] if node >= model.columns]
                 if not self._weigh(hidden):
                     waiting += [node for node in sorted(related) if node not in waiting]
+        claims = [node for node in model.hidden if self.verdicts[node].proxy is None]
+        if all(self.verdicts[node].support < FIRST_MARGIN for node in claims):
+            for hidden in claims:
+                if hidden in model.hidden:
+                    self.near_misses.append(model.measured(model.children(hidden)))
+                    moves.dissolve(model, hidden, 4)
 
     def _weigh(self, hidden: int) -> bool:
         """Keep a hidden variable, or leave its rival in its place."""
         model = self.model
         model.refit(hidden)
         children, shape, saved = model.children(hidden), self.shape(hidden), model.checkpoint()
-        proxy = self._proxy(hidden) if shape < MARGIN else None
+        level = saved.score + self.allowance(hidden)
+        proxy = self._proxy(hidden) if shape < _DECISIVE_SHAPE else None
         moves.dissolve(model, hidden, 2)
-        if saved.score - model.score() + shape < _CLOSE:
+        if level - model.score() + shape < _CLOSE:
             moves.search_harder(model, model.alive(children), 20)
         family = set(model.measured(children))
         links = tuple((tail, head) for head in sorted(family) for tail in model.parents(head) if tail in family)
-        verdict = Verdict(saved.score - model.score(), shape, links, proxy)
+        verdict = Verdict(level - model.score(), shape, links, proxy)
         if LOG is not None:
             LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
         if verdict.support <= MARGIN:
@@ -175,16 +221,19 @@ class HiddenSearch:
         return True
 
     def _proxy(self, hidden: int) -> int | None:
-        """The child, if any, that could be the hidden variable itself, measured with a small error."""
-        model = self.model
-        children = model.measured(model.children(hidden))
+        """The relative, if any, that could be the hidden variable itself, measured with a small error."""
+        model, rounding = self.model, self.residuals.table.rounding
+        relatives = model.measured([*model.children(hidden), *model.parents(hidden)])
         covariance = model.network.covariance
-        unexplained = 1 - covariance[hidden, children] ** 2 / covariance[children, children]
-        closest, next_closest = np.argsort(unexplained)[:2]
-        child, saved = children[closest], model.checkpoint()
-        # A column that is about as close as the next is one of several readings, not the thing itself.
-        cap = min(MEASUREMENT_ERROR + self.residuals.table.rounding[child], unexplained[next_closest] / 2)
-        cap = max(cap, self.residuals.table.rounding[child], 0.01)
-        fits = moves.as_proxy(model, hidden, child, cap) and model.score() > saved.score - TIE
-        model.restore(saved)
-        return child if fits else None
+        unexplained = 1 - covariance[hidden, relatives] ** 2 / covariance[relatives, relatives]
+        ranked, saved = np.argsort(unexplained), model.checkpoint()
+        # Few relatives leave it open which is closest. Among many, one that is no closer than the next is one reading
+        # of several, and not the thing itself.
+        for place in ranked[: 3 if len(relatives) <= _SHAPE_FAMILY else 1]:
+            node = relatives[place]
+            cap = min(1.2 * MEASUREMENT_ERROR, np.delete(unexplained, place).min() / 2) + rounding[node]
+            fits = moves.as_proxy(model, hidden, node, max(cap, 0.01)) and model.score() > saved.score - TIE
+            model.restore(saved)
+            if fits:
+                return node
+        return None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unobserved.arrays import Floats, Ints
+from unobserved.arrays import Flags, Floats, Ints
 from unobserved.methods.search import network as kernels
 from unobserved.methods.search.network import MOST_PARENTS, Network
 from unobserved.methods.search.pricing import REQUIRED, Pricing
@@ -28,7 +28,8 @@ class Checkpoint:
     cost: Floats
     hidden: list[int]
     doubt: Floats
-    rows: Floats
+    rows: Floats  # of the covariance matrix, for the hidden nodes
+    near: Flags  # likewise
 
 
 class Model:
@@ -106,27 +107,25 @@ class Model:
     def checkpoint(self) -> Checkpoint:
         net = self.network
         state = net.parents.copy(), net.rank.copy(), net.cost.copy()
-        return Checkpoint(self.score(), *state, self.hidden.copy(), self.doubt.copy(), net.covariance[self.hidden])
+        rows = net.covariance[self.hidden], net.near[self.hidden]
+        return Checkpoint(self.score(), *state, self.hidden.copy(), self.doubt.copy(), *rows)
 
     def restore(self, saved: Checkpoint) -> None:
         net = self.network
         net.parents[:], net.rank[:], net.cost[:] = saved.parents, saved.rank, saved.cost
         for node in set(self.hidden) - set(saved.hidden):
             self._forget(node)
-        revived = set(saved.hidden) - set(self.hidden)
         altered = net.covariance[saved.hidden, : self.columns] != saved.rows[:, : self.columns]
         for k in np.flatnonzero(altered.any(axis=1)):
             net.covariance[saved.hidden[k]] = net.covariance[:, saved.hidden[k]] = saved.rows[k]
-            revived.add(saved.hidden[k])
         self.hidden, self.doubt = saved.hidden.copy(), saved.doubt.copy()
-        for node in revived:
-            self.acquaint([node], [*self.parents(node), *np.flatnonzero(net.parents == node) // (MOST_PARENTS + 1)])
+        net.near[saved.hidden], net.near[:, saved.hidden] = saved.near, saved.near.T
 
     def acquaint(self, some: Sequence[int], others: Sequence[int]) -> None:
         """Let the search consider links between two sets of nodes."""
-        near = self.network.near
+        near, others_array = self.network.near, np.array(others, np.int64)
         for node in some:
-            near[node, others] = near[others, node] = True
+            near[node][others_array] = near[:, node][others_array] = True
             near[node, node] = False
 
     def widen(self, nodes: Iterable[int], earlier_only: bool = False) -> list[int]:
@@ -244,7 +243,7 @@ class Model:
 
     def around(self, nodes: Sequence[int]) -> list[int]:
         """The nodes with their parents and children."""
-        return sorted({other for node in nodes for other in (node, *self.parents(node), *self.children(node))})
+        return kernels.around(self.network, np.array(nodes, np.int64)).nonzero()[0].tolist()
 
     def settle(self, nodes: Sequence[int], rounds: int = 4) -> None:
         """Alternate between searching around `nodes` and refitting the hidden variables there."""

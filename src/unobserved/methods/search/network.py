@@ -319,6 +319,18 @@ def children(network: Network, node: int) -> Ints:
 
 
 @kernel
+def around(network: Network, nodes: Ints) -> Flags:
+    marks = np.zeros(len(network.rank), np.bool_)
+    for node in nodes:
+        marks[node] = True
+        for place in range(count(network.parents[node])):
+            marks[network.parents[node, place]] = True
+        for child in children(network, node):
+            marks[child] = True
+    return marks
+
+
+@kernel
 def count_children(network: Network, among: int) -> Ints:
     """For each node, how many of the first `among` nodes are its children."""
     counts = np.zeros(len(network.rank), np.int64)

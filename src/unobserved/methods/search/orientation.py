@@ -14,8 +14,11 @@ from unobserved.methods.search.skew import Odds
 
 _SETTLED = 4.0  # nats by which an arrow must beat its reverse; the entropy estimates alone wander by about 1.5
 _SETTLED_BY_SKEW = 1.0  # these are calibrated log odds
-_PASSES = 4
-_HOPELESS = 5.0  # prices; an arrow that the covariance backs by more is not questioned
+_PASSES = 6
+# Losses of fit, in prices.
+_FREE = 0.5
+_DOUBT = 1.0
+_HOPELESS = 3.0  # an arrow that the covariance backs by more is not questioned
 
 
 class Orienter:
@@ -27,31 +30,36 @@ class Orienter:
         self._gains: dict[tuple[int, frozenset[int]], float] = {}
 
     def climb(self, controls: Controls) -> None:
-        """Reverse arrows between columns while that raises the score."""
-        model = self.model
-        stirred = set(range(model.columns))
-        for _attempt in range(_PASSES):
-            edges = [edge for edge in model.edges() if max(edge) < model.columns and not stirred.isdisjoint(edge)]
-            stirred = set()
-            for done, (tail, head) in enumerate(edges):
-                if controls.out_of_time():
-                    return
-                controls.progress("Turning arrows", done, len(edges))
-                if tail in model.parents(head):
-                    gain, plan = self.reversal(tail, head)
-                    if gain > self.settled / 4 and model.try_rewire(plan):
-                        stirred |= {tail, head}
+        """Reverse arrows between columns while that raises the score: first those that cost no fit, then the rest."""
+        for allowed_loss in (_FREE, _HOPELESS):
+            stirred = set(range(self.model.columns))
+            for _ in range(_PASSES):
+                stirred = self._turn(stirred, allowed_loss, controls)
 
-    def reversal(self, tail: int, head: int) -> tuple[float, dict[int, list[int]]]:
+    def _turn(self, nodes: set[int], allowed_loss: float, controls: Controls) -> set[int]:
+        model, stirred = self.model, set()
+        edges = [edge for edge in model.edges() if max(edge) < model.columns and not nodes.isdisjoint(edge)]
+        for done, (tail, head) in enumerate(edges):
+            if controls.out_of_time():
+                break
+            controls.progress("Turning arrows", done, len(edges))
+            if tail in model.parents(head):
+                gain, plan = self.reversal(tail, head, allowed_loss)
+                if gain > self.settled / 4 and model.try_rewire(plan):
+                    stirred |= {tail, head}
+        return stirred
+
+    def reversal(self, tail: int, head: int, allowed_loss: float) -> tuple[float, dict[int, list[int]]]:
         """The gain in nats from turning an arrow round, and the parents that its ends would have."""
         model = self.model
         rows, change = kernels.reversal(model.network, tail, head)
+        if change > model.pricing.price * allowed_loss:
+            return -np.inf, {}
         plan = {node: row[: row.index(-1)] for node, row in zip((tail, head), rows.tolist(), strict=True)}
         before = {node: model.parents(node) for node in plan}
         # A hidden parent stays in the residual, whose shape then cannot be weighed against a change in fit.
-        confounded = any(parent >= model.columns for parents in before.values() for parent in parents)
-        if change > model.pricing.price * (0.5 if confounded else _HOPELESS):
-            return -np.inf, plan
+        if change > model.pricing.price * _FREE and max(before[tail] + before[head]) >= model.columns:
+            return -np.inf, {}
         return self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2, plan
 
     def arrows(self) -> Flags:
@@ -68,7 +76,7 @@ class Orienter:
         for tail, head in edges:
             if max(tail, head) < model.columns and not known[tail, head]:
                 if compelled[tail, head]:
-                    gain, _ = self.reversal(tail, head)
+                    gain, _ = self.reversal(tail, head, _DOUBT)
                     doubtful[tail, head] = gain > -1 and not model.descends(head, tail, besides=True)
                 else:
                     known[tail, head] = self._preference(tail, head) > self.settled

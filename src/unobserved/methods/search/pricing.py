@@ -1,6 +1,7 @@
 """What an edge must earn."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from unobserved.methods.controls import Constraints
 from unobserved.stats.correlation import Correlations
 
 REQUIRED = -50.0  # outweighs any gain in fit
+_LEAST_BIC = 5.0  # in few rows, log(rows) would admit one chance correlation in ten
+_FALSE_ALARMS = 0.02
+_EDGES_A_COLUMN = 1.5
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,13 @@ class Pricing:
 
 
 def set_prices(correlations: Correlations, tolerance: float, constraints: Constraints | None) -> Pricing:
-    """BIC, raised for wide tables, with every correlation taken to be off by about `tolerance` at any sample size."""
+    """BIC plus the prior odds against an edge, with every correlation off by about `tolerance` at any sample size."""
     columns = len(correlations.matrix)
     plain = np.full((1, 1), float(correlations.rows - correlations.spent))
-    rows = np.maximum(plain if correlations.plain else correlations.effective_rows(), 1)
+    rows = np.maximum((plain if correlations.plain else correlations.effective_rows()) - 2, 1)
     typical = float(np.median(rows))
     trusted = 1 / (1 / typical + tolerance**2)
-    threshold = max(np.log(trusted), 2 * np.log(columns * (columns - 1) / 2), 4.0)
+    threshold = max(np.log(trusted), _LEAST_BIC) + 2 * np.log(_odds_against_an_edge(correlations.matrix, rows))
     prices = np.empty((columns, columns), np.float32)
     prices[:] = threshold * (1 / rows + tolerance**2)
     column_prices = np.maximum(prices.diagonal(), np.float32(threshold / trusted))
@@ -51,3 +55,12 @@ def set_prices(correlations: Correlations, tolerance: float, constraints: Constr
         prices[constraints.required.T] = REQUIRED
     independence = 1 / (1 + (correlations.memory**2).sum(axis=1))
     return Pricing(typical, trusted, tolerance, independence, threshold / trusted, prices, column_prices)
+
+
+def _odds_against_an_edge(matrix: Floats, rows: Floats) -> float:
+    """Judged by how many columns are surely correlated with another, so a table with no structure keeps none."""
+    pairs = len(matrix) * (len(matrix) - 1) / 2
+    sure = np.tanh(-NormalDist().inv_cdf(_FALSE_ALARMS / (2 * max(pairs, 1))) / np.sqrt(rows))
+    related = np.count_nonzero(np.count_nonzero(np.abs(matrix) > sure, axis=1) > 1)
+    edges = _EDGES_A_COLUMN * related
+    return max((pairs - edges) / (edges + 1), 1.0)

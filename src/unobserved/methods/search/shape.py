@@ -13,7 +13,8 @@ from unobserved.arrays import Floats
 from unobserved.methods.search import rows as kernels
 from unobserved.methods.search.rows import Singles
 
-MEASUREMENT_ERROR = 0.15  # of a column's variance; a source closer than this to a column is that column
+MEASUREMENT_ERROR = 0.1  # of a column's variance; a source closer than this to a column is that column
+_MOST_ERROR = 0.35  # of a residual's variance
 _CLEARLY_HIDDEN = 0.75  # the most that a source can make up of either variable and clearly be a third thing
 
 # The power of the first and of the second variable in each cumulant. The first five are the cross-cumulants.
@@ -31,11 +32,14 @@ class Cumulants(NamedTuple):
     values: Floats
     covariance: Floats  # of one row
     rows: Floats
+    error: Floats  # the share of each variable that could be measurement error
 
 
-def measure(first: Singles, second: Singles, seen: Singles, rows: float) -> Cumulants:
+def measure(first: Singles, second: Singles, seen: Singles, rows: float, spreads: tuple[float, float]) -> Cumulants:
+    """`spreads` are the two variables' standard deviations, in those of the columns that they are part of."""
+    error = np.minimum(MEASUREMENT_ERROR / np.maximum(np.square(spreads), 1e-6), _MOST_ERROR)
     correlation, values, covariance = kernels.joint_cumulants(first, second, seen)
-    return Cumulants(np.array(min(max(correlation, 1e-3), 0.999)), values, covariance, np.array(rows))
+    return Cumulants(np.array(min(max(correlation, 1e-3), 0.999)), values, covariance, np.array(rows), error)
 
 
 def stack(pairs: list[Cumulants]) -> Cumulants:
@@ -47,12 +51,10 @@ def compare_sources(pair: Cumulants, share: Floats | None = None) -> tuple[Float
 
     With no `share`, either variable may be the source, and a hidden one may make up any share.
     """
-    correlation = pair.correlation[..., None]
-    nearly_all = np.maximum(1 - MEASUREMENT_ERROR * np.linspace(0, 1, 4), correlation**2)
-    direct = _direct_misfit(pair, nearly_all).min(axis=-1)
+    direct = _direct_misfit(pair)
     if share is None:
-        direct = np.minimum(direct, _direct_misfit(_swap(pair), nearly_all).min(axis=-1))
-        shares = _hidden_shares(correlation)
+        direct = np.minimum(direct, _direct_misfit(_swap(pair)))
+        shares = _hidden_shares(pair.correlation[..., None])
     else:
         shares = np.maximum(share[..., None], 1e-6) * np.linspace(0.9, 1.1, 5)
     return direct - 1, _source_misfit(pair, shares).min(axis=-1)  # the direct model meets two more cumulants
@@ -76,16 +78,18 @@ def _source_misfit(pair: Cumulants, shares: Floats) -> Floats:
     return _misfit(pair, design)
 
 
-def _direct_misfit(pair: Cumulants, shares: Floats) -> Floats:
-    """The same if the first variable is the source but for a small error, which can then barely change its shape."""
-    ratios = pair.correlation[..., None] / shares
+def _direct_misfit(pair: Cumulants) -> Floats:
+    """The least chi-square if the first variable is the source but for an error, which can barely change its shape."""
+    correlation = pair.correlation[..., None]
+    ratios = correlation / np.maximum(1 - pair.error[..., :1] * np.linspace(0, 1, 5), correlation**2)
     design = _ORDERS[:, :_OWN] * ratios[..., None, None] ** _POWERS[:_OWN, 1]
     slack = pair.rows[..., None, None] * np.diag(_ERROR_SHAPE**2)
-    return _misfit(pair._replace(covariance=pair.covariance + slack), design)
+    return _misfit(pair._replace(covariance=pair.covariance + slack), design).min(axis=-1)
 
 
 def _swap(pair: Cumulants) -> Cumulants:
-    return pair._replace(values=pair.values[..., _SWAPPED], covariance=pair.covariance[..., _SWAPPED, :][..., _SWAPPED])
+    covariance = pair.covariance[..., _SWAPPED, :][..., _SWAPPED]
+    return pair._replace(values=pair.values[..., _SWAPPED], covariance=covariance, error=pair.error[..., ::-1])
 
 
 def feedback_misfit(pair: Cumulants) -> float:

@@ -1,0 +1,57 @@
+"""Examining each arrow for a hidden mediator, with the cascade model."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from unobserved.arrays import Floats
+from unobserved.compiled import map_threads
+from unobserved.methods.controls import Controls
+from unobserved.methods.pair.mediators import find_mediator
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.structure import Latent, Link
+from unobserved.stats.sample import Sample
+
+_FALSE_ALARMS = 0.05  # for the table as a whole
+
+
+def add_mediators(
+    model: Model, residuals: Residuals, sample: Sample, links: list[Link], controls: Controls
+) -> tuple[list[Link], list[Latent]]:
+    """The links that stay, and the mediators that take the place of the others."""
+    nodes = np.argsort(residuals.table.source).tolist()
+    arrows = [link for link in links if link.directed and _examinable(model, nodes[link.source], nodes[link.target])]
+    least = -NormalDist().inv_cdf(_FALSE_ALARMS / max(len(arrows), 1))
+
+    def examine(step: int) -> Latent | None:
+        link = arrows[step]
+        if controls.out_of_time():
+            return None
+        controls.progress("Looking for mediators", step, len(arrows))
+        tail, head = nodes[link.source], nodes[link.target]
+        found = find_mediator(residuals.table.values[tail], _adjusted(model, residuals, tail, head), controls.seed)
+        if found is None or found.evidence.strength < least:
+            return None
+        values = np.full(len(sample.values), np.nan)
+        values[residuals.table.rows] = found.values
+        ends = link.source, link.target
+        return Latent("mediator", ends[1:], (found.loading,), found.evidence, ends[:1], (ends,), (), values, found.reliability)
+
+    mediators = [found for found in map_threads(examine, range(len(arrows)), controls.workers) if found]
+    replaced = {found.rival_links[0] for found in mediators}
+    return [link for link in links if (link.source, link.target) not in replaced], mediators
+
+
+def _examinable(model: Model, tail: int, head: int) -> bool:
+    """Not a required edge, nor a confounded one, whose dependence is a mixture that a cascade would imitate."""
+    net = model.network
+    hidden = [parent for parent in model.parents(head) if parent >= model.columns]
+    return model.pricing.prices[head, tail] > 0 and not (net.covariance[tail, hidden] ** 2 > model.pricing.price).any()
+
+
+def _adjusted(model: Model, residuals: Residuals, tail: int, head: int) -> Floats:
+    """The head less what its other parents do to it."""
+    fit = residuals.of(model, head, bent=[tail])
+    own = fit.coefficients[fit.parents.tolist().index(tail)] @ residuals.basis[tail]
+    return np.where(fit.seen > 0, fit.spread * fit.values + own, np.nan)

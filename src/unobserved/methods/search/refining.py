@@ -1,0 +1,122 @@
+"""Local search over the relatives of one hidden variable."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from unobserved.methods.search import moves
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.moves import SMALL_FAMILY, Plan, regrouping, without
+
+_INFLATION = 4.0  # how far imputation may overstate or understate an edge's worth
+_GAIN = 0.02  # prices; less is the slack of EM
+_HOPELESS = 20.0  # prices that an edit may lose before the search around it, which seldom wins back more
+_STEPS = 24
+
+
+class Edit(NamedTuple):
+    name: tuple[object, ...]
+    plan: Plan
+    afresh: bool = False
+    patience: float = _HOPELESS
+
+
+def refine(model: Model, hidden: int) -> None:
+    """Edit a hidden variable's edges while the score rises."""
+    tried: set[tuple[object, ...]] = set()
+    for _ in range(_STEPS):
+        saved, size = model.checkpoint(), len(model.around([hidden]))
+        for edit in _edits(model, hidden):
+            if (size, *edit.name) not in tried:
+                tried.add((size, *edit.name))
+                kept = moves.apply(model, hidden, edit.plan, edit.afresh, saved.score - edit.patience)
+                if kept and model.score() > saved.score + _GAIN:
+                    break
+                model.restore(saved)
+        else:
+            return
+
+
+def entangled(model: Model, hidden: int) -> list[int]:
+    """The nodes outside a hidden variable's family that are linked to several of its members, most linked first."""
+    family = model.around([hidden])
+    ties = Counter(other for node in family for other in model.around([node]))
+    return [node for node, count in ties.most_common() if count > 1 and node not in family]
+
+
+def restart(model: Model, hidden: int) -> int:
+    """Try a hidden variable afresh on its relatives and the nodes entangled with them, less one. Returns its node."""
+    members = model.measured([*model.children(hidden), *model.parents(hidden), *entangled(model, hidden)[:2]])
+    if not 3 <= len(members) <= SMALL_FAMILY:
+        return hidden
+    before = model.checkpoint()
+    moves.dissolve(model, hidden, 0)
+    bare, starts = model.checkpoint(), []
+    for left_out in [None, *members]:
+        fresh = moves.introduce(model, [node for node in members if node != left_out])
+        if fresh is not None and abs(model.score() - before.score) > _GAIN:
+            starts.append((model.checkpoint(), fresh))
+        model.restore(bare)
+    if starts:
+        start, fresh = max(starts, key=lambda entry: round(entry[0].score, 6))
+        model.restore(start)
+        refine(model, fresh)
+        if model.score() > before.score + _GAIN:
+            return fresh
+    model.restore(before)
+    return hidden
+
+
+def _edits(model: Model, hidden: int) -> Iterator[Edit]:
+    children, parents, outsiders = model.children(hidden), model.parents(hidden), entangled(model, hidden)
+    if len(many := model.measured(outsiders)) > 2:
+        yield Edit(("adopt all",), regrouping(model, hidden, [*children, *many], parents, many), patience=np.inf)
+    for node in outsiders[:SMALL_FAMILY]:
+        yield Edit(("adopt", node), regrouping(model, hidden, [*children, node], parents, [node]), patience=60.0)
+        yield Edit(("lift", node), regrouping(model, hidden, children, [*parents, node], [node]))
+        yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
+    for node in parents[:SMALL_FAMILY]:
+        others = [parent for parent in parents if parent != node]
+        if others or model.parents(node):
+            yield Edit(("demote", node), regrouping(model, hidden, [*children, node], others, [node]))
+        yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
+    if len(parents) > 1:
+        yield Edit(("demote all",), regrouping(model, hidden, [*children, *parents], [], parents), patience=np.inf)
+    if len(children) > SMALL_FAMILY:
+        return
+    for node in children if outsiders or parents else []:
+        others = [child for child in children if child != node]
+        if len(model.measured(others)) > 1:
+            yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
+            if not set(outsiders).isdisjoint(model.around([node])):
+                yield Edit(("promote", node), regrouping(model, hidden, others, [*parents, node], [node]))
+    yield from _single_edges(model, hidden, children)
+
+
+def _single_edges(model: Model, hidden: int, children: list[int]) -> Iterator[Edit]:
+    """The edges around a hidden variable that imputation leaves too close to call."""
+    price = model.network.price
+    for node in [*children, hidden]:
+        for parent, worth in model.worth(node).items():
+            spare = parent != hidden or len(model.measured(children)) > 2
+            if spare and worth < _INFLATION * price[node, parent]:
+                yield Edit(("cut", parent, node), {node: without(model, node, {parent})})
+    for pair in combinations(children, 2):
+        tail, head = sorted(pair, key=model.network.rank.__getitem__)
+        own = model.parents(head)
+        if tail not in own:
+            worth = np.log(model.regression(head)[-1, -1] / model.regression(head, [*own, tail])[-1, -1])
+            if worth * _INFLATION > price[head, tail]:
+                yield Edit(("join", tail, head), {head: [*own, tail]})
+                yield Edit(("join", head, tail), {tail: [*model.parents(tail), head]})
+
+
+def _preceding(model: Model, hidden: int, node: int) -> Plan:
+    """A node before the family, as a parent of each child. The fit then says which of these arrows it needs."""
+    plan = {child: sorted({*model.parents(child), node}) for child in model.children(hidden) if child != node}
+    downstream = {parent for parent in model.parents(node) if model.descends(parent, hidden)}
+    plan |= {node: without(model, node, {hidden, *downstream}), hidden: without(model, hidden, {node})}
+    return plan | {parent: [*model.parents(parent), node] for parent in sorted(downstream) if parent not in plan}
