@@ -38,7 +38,7 @@ def trials(seed: int, options: dict) -> list[dict]:
 
 
 if __name__ == "__main__":
-    systems = int(sys.argv[1]) if len(sys.argv) > 1 else 6
+    systems = int(sys.argv[1]) if len(sys.argv) > 1 else 5
     for condition, options in CONDITIONS.items():
         outcomes = pd.DataFrame([entry for seed in range(systems) for entry in trials(seed, options)])
         print(f"{condition}: {len(outcomes)} causes,", outcomes.mean().round(2).to_dict(), flush=True)

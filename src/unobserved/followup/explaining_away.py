@@ -28,9 +28,9 @@ class Siblings:
 
 @dataclass(frozen=True)
 class Remainder:
-    """One entry an outside column. Dependence is the root mean square of the pairs' correlations, on Fisher's scale."""
+    """The correlations of the pairs, of shape (outside columns, pairs), and the independent rows behind them."""
 
-    rows: Floats  # independent rows behind it
+    rows: Floats
     before: Floats
     after: Floats
 
@@ -84,5 +84,4 @@ def _dependence(products: Floats, siblings: Siblings, unconditioned: Floats) -> 
     whole = np.einsum("kii->ki", unconditioned)[:, : len(siblings.parents)]
     variances = np.where(variances > 1e-3 * whole + 1e-9, variances, np.nan)
     first, second = siblings.pairs
-    correlations = residual[:, first, second] / np.sqrt(variances[:, first] * variances[:, second])
-    return np.sqrt(np.mean(np.arctanh(correlations.clip(-0.999999, 0.999999)) ** 2, axis=1))
+    return residual[:, first, second] / np.sqrt(variances[:, first] * variances[:, second])

@@ -81,8 +81,7 @@ def identify(
     batches = [(names, [remainder(family, terms) for family in families]) for names, terms in outside.batches()]
     names = [name for batch, _ in batches for name in batch]
     rankings = [
-        _ranking(node, names, [found[number] for _, found in batches], len(family.pairs[0]), outside)
-        for number, (node, family) in enumerate(zip(nodes, families, strict=True))
+        _ranking(node, names, [found[number] for _, found in batches], outside) for number, node in enumerate(nodes)
     ]
     sentences = [_conclusion(node, ranking) for node, ranking in zip(nodes, rankings, strict=True)]
     if unusable := [f"{name} ({why})" for name, why in outside.skipped.items() if name not in result.variables]:
@@ -156,13 +155,17 @@ def _pairs(children: list[str], joined: list[set[str]]) -> list[tuple[int, int]]
     ]
 
 
-def _ranking(node: Hidden, names: list[str], parts: Sequence[Remainder], pairs: int, outside: Outside) -> pd.DataFrame:
+def _ranking(node: Hidden, names: list[str], parts: Sequence[Remainder], outside: Outside) -> pd.DataFrame:
     rows, before, after = (
         np.concatenate([getattr(part, field) for part in parts]) for field in ("rows", "before", "after")
     )
     rows = np.where(rows >= 5, rows, np.nan)
-    p_before, p_after = (chdtrc(pairs, pairs * rows * dependence**2) for dependence in (before, after))
-    before = np.maximum(before, 1e-12)
+    p_before, p_after = (
+        chdtrc(pairs.shape[1], rows * (np.arctanh(pairs.clip(-0.999999, 0.999999)) ** 2).sum(axis=1))
+        for pairs in (before, after)
+    )
+    # Sizes are averaged, not squared, so that one direct link which the graph missed cannot decide the ranking.
+    before, after = np.maximum(abs(before).mean(axis=1), 1e-12), abs(after).mean(axis=1)
     explained = np.where(np.isnan(rows), np.nan, 1 - after / before)
     # A column with few rows can remove a dependence by chance, so the ranking adds a margin of sampling error.
     assured = np.nan_to_num(1 - np.hypot(after, 2 / np.sqrt(rows)) / before, nan=-1e100)
