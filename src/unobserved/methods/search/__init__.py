@@ -14,6 +14,7 @@ from unobserved.methods.search.orientation import Orienter
 from unobserved.methods.search.pricing import set_prices
 from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.skew import skew_odds
+from unobserved.methods.search.weighing import Judge
 from unobserved.methods.structure import Structure
 from unobserved.stats.correlation import correlate
 from unobserved.stats.sample import Sample
@@ -45,19 +46,20 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     curves.add_u_shapes(model, residuals)
     describer = Describer(model, residuals, sample, curves.straighten(model, residuals))
 
-    search = HiddenSearch(model, residuals, controls)
-    search.run()
-    suspects = candidates.set_aside_proxies(search, describer)
+    judge = Judge(model, residuals, controls)
+    HiddenSearch(judge).run()
+    judge.weigh_all()
+    suspects = candidates.set_aside_proxies(judge, describer)
     orienter = Orienter(model, residuals, odds)
     orienter.climb(controls)
-    hidden = describer.latents({node: search.verdicts[node] for node in model.hidden})
-    links, hidden_links = describer.links(orienter.arrows(), search.audit.loops if search.audit else ())
-    suspects += candidates.find_candidates(search, describer)
+    hidden = describer.latents({node: judge.verdicts[node] for node in model.hidden})
+    links, hidden_links = describer.links(orienter.arrows(), judge.audit.loops if judge.audit else ())
+    suspects += candidates.find_candidates(judge, describer)
     if mediators:
         from unobserved.methods.search.mediation import add_mediators
 
         links, between = add_mediators(model, residuals, sample, links, controls)
-        mediated = {found.rival_links[0] for found in between}
+        mediated = {(*found.parents, *found.children) for found in between}
         suspects = [suspect for suspect in suspects if mediated.isdisjoint(suspect.replaces)]
         hidden += between
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from unobserved.methods.search import moves, proposals
 from unobserved.methods.search.findings import DIRECT, PATTERN, UNIT, Describer
-from unobserved.methods.search.hidden import FIRST_MARGIN, TIE, HiddenSearch, Verdict
 from unobserved.methods.search.model import Model
+from unobserved.methods.search.weighing import FIRST_MARGIN, TIE, Judge, Verdict
 from unobserved.methods.structure import Evidence, Latent
 
 _WEAK = 0.6  # of the median link's partial correlation
@@ -23,40 +23,42 @@ _WEAK_LINK = Evidence(
 )
 
 
-def set_aside_proxies(search: HiddenSearch, describer: Describer) -> list[Latent]:
+def set_aside_proxies(judge: Judge, describer: Describer) -> list[Latent]:
     """Replace each hidden variable that may be a column's true value by that column, and list it as a candidate."""
-    model, found = search.model, []
-    for hidden, verdict in search.verdicts.items():
+    model, found = judge.model, []
+    for hidden, verdict in judge.verdicts.items():
         if hidden in model.hidden and verdict.proxy is not None:
             (latent,) = describer.latents({hidden: verdict})
             others = [child for child in model.measured(model.children(hidden)) if child != verdict.proxy]
             if not moves.collapse(model, hidden, verdict.proxy):
                 moves.dissolve(model, hidden, 4)
-            links = describer.pairs([(verdict.proxy, child) for child in others if model.adjacent(verdict.proxy, child)])
+            links = describer.pairs(
+                [(verdict.proxy, child) for child in others if model.adjacent(verdict.proxy, child)]
+            )
             # With one other child, the claim would only be that the column has some error.
             if len(links) > 1:
                 found.append(replace(latent, rival_links=links, replaces=links))
     return found
 
 
-def find_candidates(search: HiddenSearch, describer: Describer) -> list[Latent]:
+def find_candidates(judge: Judge, describer: Describer) -> list[Latent]:
     """The families that tied with their rival, then the weak links. No edge is in two of them."""
-    model, found = search.model, []
+    model, found = judge.model, []
     taken: set[tuple[int, int]] = set()
-    ties = [(family, False) for family in sorted(search.near_misses, key=len, reverse=True)]
+    ties = [(family, False) for family in sorted(judge.near_misses, key=len, reverse=True)]
     for family, weak in ties + [(pair, True) for pair in _weak_links(model)]:
         pairs = set(combinations(sorted(family), 2))
-        if search.controls.out_of_time() or pairs & taken or not proposals.intact(model, family):
+        if judge.controls.out_of_time() or pairs & taken or not proposals.unexplained(model, family):
             continue
-        latent = _try(search, describer, family, weak)
+        latent = _try(judge, describer, family, weak)
         if latent is not None:
             found.append(latent)
             taken |= pairs
     return found
 
 
-def _try(search: HiddenSearch, describer: Describer, family: list[int], weak: bool) -> Latent | None:
-    model = search.model
+def _try(judge: Judge, describer: Describer, family: list[int], weak: bool) -> Latent | None:
+    model = judge.model
     if (model.network.price[np.ix_(family, family)] < 0).any():
         return None
     saved = model.checkpoint()
@@ -64,7 +66,7 @@ def _try(search: HiddenSearch, describer: Describer, family: list[int], weak: bo
     hidden, latent = moves.introduce(model, family, search=not weak), None
     if hidden is not None and sorted(model.children(hidden)) == sorted(family):
         links = tuple(edge for edge in before if not model.adjacent(*edge))
-        verdict = Verdict(model.score() - saved.score + search.allowance(hidden), search.shape(hidden), links)
+        verdict = Verdict(model.score() - saved.score + judge.allowance(hidden), judge.shape(hidden), links)
         if links and (verdict.shape > _REFUTED if weak else verdict.support > -TIE):
             (latent,) = describer.latents({hidden: verdict})
             tie = replace(_TIE, strength=min(verdict.support, FIRST_MARGIN) * model.pricing.nats)

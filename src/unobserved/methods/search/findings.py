@@ -8,9 +8,9 @@ import numpy as np
 from unobserved.arrays import Flags, Floats
 from unobserved.methods.search import estimates, shape
 from unobserved.methods.search.family import Family
-from unobserved.methods.search.hidden import MARGIN, Verdict
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.search.weighing import MARGIN, Verdict
 from unobserved.methods.structure import Evidence, Latent, Link
 from unobserved.stats.sample import Sample
 
@@ -23,7 +23,7 @@ DIRECT = "Direct effects among its children."
 def explain(verdict: Verdict, nats: float) -> Evidence:
     """The evidence for a hidden cause that won."""
     if verdict.proxy is not None:
-        rival = "Its closest child is the cause of the others, and is measured with a small error."
+        rival = "Its closest relative is the cause of the others, and is measured with error."
         return Evidence("correlation pattern, which measurement error also leaves", 0.0, UNIT, PATTERN, rival)
     grounds = [
         (kind, assumption)

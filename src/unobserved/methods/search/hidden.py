@@ -1,57 +1,23 @@
-"""Trying hidden causes, and keeping those that beat the best graph without them."""
-
-from dataclasses import dataclass
+"""Trying hidden causes where the graph hints at one."""
 
 import numpy as np
 
-from unobserved.methods.controls import Controls
 from unobserved.methods.search import moves, proposals, refining
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.family import Family
-from unobserved.methods.search.model import Model
-from unobserved.methods.search.residuals import Residuals
-from unobserved.methods.search.shape import MEASUREMENT_ERROR
+from unobserved.methods.search.weighing import MARGIN, TIE, Judge
 
-# All in prices of an edge.
-FIRST_MARGIN = 0.6  # what the best hidden cause of a table must win by
-MARGIN = 0.25  # and any other, once it is plain that the table leaves things out
-TIE = 0.3  # what it may lose by and still fit as well
-_PROMISING = -1.6  # worth refining
-_CLOSE = 3.0  # below this, the rival gets a longer search
-_DECISIVE_SHAPE = 0.6
-_PAIR_CREDIT = 0.45  # two loadings are paid for, though covariance can only use their product
-_FREE_RIDE = 0.8  # that spare loading lets a parent reach both children for the price of one edge
-_VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
-
+_PROMISING = -1.6  # prices; a first fit that loses less is worth refining
 _ROUNDS = 3
 _TOGETHER = 6
-_SHAPE_FAMILY = 5  # with more children the covariance decides alone
-_PARENT_EVIDENCE = 3.0  # chi-square
-LOG = None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """How a hidden variable fares against its best rival, in prices of an edge."""
-
-    covariance: float
-    shape: float
-    rival_links: tuple[tuple[int, int], ...] = ()
-    proxy: int | None = None  # the column that it may merely be the true value of
-
-    @property
-    def support(self) -> float:
-        return self.covariance + self.shape
+_PARENT_EVIDENCE = 5.0  # chi-square
 
 
 class HiddenSearch:
-    """After `run`, `verdicts` has an entry for each hidden node, and `near_misses` the families that fell short."""
+    """Adds to the judge's model the hidden variables that improve on the graph as it stands."""
 
-    def __init__(self, model: Model, residuals: Residuals, controls: Controls) -> None:
-        self.model, self.residuals, self.controls = model, residuals, controls
-        self.verdicts: dict[int, Verdict] = {}
-        self.near_misses: list[list[int]] = []
-        self.audit: Audit | None = None
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.model, self.residuals, self.controls = judge, judge.model, judge.residuals, judge.controls
         self._tried: set[tuple[frozenset[int], frozenset[int]]] = set()
         self._hopefuls: list[list[int]] = []
         self._refined: set[tuple[int, frozenset[int]]] = set()
@@ -59,28 +25,14 @@ class HiddenSearch:
     def run(self) -> None:
         model = self.model
         for _ in range(_ROUNDS):
-            if not self._round(proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)):
+            families = proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)
+            if not self._round(families):
                 break
         self._try_together()
         # Shape comes second: it reads residuals, which mean little until the large families are in place.
-        self.audit = Audit(model, self.residuals)
+        self.judge.audit = audit = Audit(model, self.residuals)
         self._tried.clear()
-        self._round(proposals.odd_families(model, self.audit))
-        self._weigh_all()
-
-    def shape(self, hidden: int) -> float:
-        """What the cumulants add to a hidden variable's support."""
-        children = self.model.measured(self.model.children(hidden))
-        if self.audit is None or len(children) > _SHAPE_FAMILY or self.residuals.coarse[children].any():
-            return 0.0
-        nats = Family(self.model, self.residuals, hidden).evidence() / self.audit.inflation(children)
-        return max(nats / self.model.pricing.nats, -_VETO)
-
-    def allowance(self, hidden: int) -> float:
-        """What counting edges gets wrong about the freedom of a hidden cause of two."""
-        if len(self.model.children(hidden)) > 2:
-            return 0.0
-        return -_FREE_RIDE if self.model.parents(hidden) else _PAIR_CREDIT
+        self._round(proposals.odd_families(model, audit))
 
     def _round(self, families: list[list[int]]) -> bool:
         model, found = self.model, False
@@ -97,9 +49,10 @@ class HiddenSearch:
 
     def _try_together(self) -> None:
         """Related hidden causes may pay only as a set, since one link between them then replaces many edges."""
-        model, groups = self.model, []
+        model = self.model
+        groups: list[list[int]] = []
         for family in self._hopefuls:
-            if proposals.intact(model, family) and all(len(set(family) & set(other)) < 2 for other in groups):
+            if proposals.unexplained(model, family) and all(len(set(family) & set(other)) < 2 for other in groups):
                 groups.append(family)
         near = [set(model.around(family)) for family in groups]
         groups = [one for one in groups if sum(not reach.isdisjoint(one) for reach in near) > 1]
@@ -133,7 +86,7 @@ class HiddenSearch:
 
     def _consider(self, family: list[int]) -> bool:
         model = self.model
-        if not proposals.intact(model, family):
+        if not proposals.unexplained(model, family):
             return False
         key = frozenset(family), frozenset(model.around(family))
         if key in self._tried:
@@ -151,13 +104,13 @@ class HiddenSearch:
                 if len(family) > 2:
                     refining.refine(model, hidden)
                     self._cast(hidden)
-                support = model.score() - saved.score + self.shape(hidden) + self.allowance(hidden)
+                support = model.score() - saved.score + self.judge.shape(hidden) + self.judge.allowance(hidden)
                 if support > MARGIN:
                     return True
                 if len(family) > 2:
                     self._hopefuls.append(family)
                 if support > -TIE:
-                    self.near_misses.append(model.measured(model.children(hidden)))
+                    self.judge.near_misses.append(model.measured(model.children(hidden)))
             model.restore(saved)
         return False
 
@@ -170,7 +123,7 @@ class HiddenSearch:
         free = [k for k, child in enumerate(children) if model.parents(child) == [hidden]]
         if free and len(children) > 2 and not model.parents(hidden) and not self.residuals.coarse[children].any():
             margins = np.subtract(*Family(model, self.residuals, hidden).misfits(free))
-            if margins.min() < -_PARENT_EVIDENCE:
+            if margins.min() < -_PARENT_EVIDENCE - 2 * np.log(len(free)):
                 source = children[free[margins.argmin()]]
                 self._if_no_worse(hidden, [node for node in model.children(hidden) if node != source], [source])
 
@@ -179,61 +132,3 @@ class HiddenSearch:
         plan = moves.regrouping(model, hidden, children, parents, [])
         if not moves.apply(model, hidden, plan, floor=saved.score - 1) or model.score() < saved.score - TIE:
             model.restore(saved)
-
-    def _weigh_all(self) -> None:
-        model = self.model
-        waiting, total = list(model.hidden), len(model.hidden)
-        while waiting:
-            hidden = waiting.pop()
-            if hidden in model.hidden:
-                self.controls.progress("Weighing the evidence", max(total - len(waiting) - 1, 0), total)
-                related = [node for node in self._setting(hidden)[1] if node >= model.columns]
-                if not self._weigh(hidden):
-                    waiting += [node for node in sorted(related) if node not in waiting]
-        claims = [node for node in model.hidden if self.verdicts[node].proxy is None]
-        if all(self.verdicts[node].support < FIRST_MARGIN for node in claims):
-            for hidden in claims:
-                if hidden in model.hidden:
-                    self.near_misses.append(model.measured(model.children(hidden)))
-                    moves.dissolve(model, hidden, 4)
-
-    def _weigh(self, hidden: int) -> bool:
-        """Keep a hidden variable, or leave its rival in its place."""
-        model = self.model
-        model.refit(hidden)
-        children, shape, saved = model.children(hidden), self.shape(hidden), model.checkpoint()
-        level = saved.score + self.allowance(hidden)
-        proxy = self._proxy(hidden) if shape < _DECISIVE_SHAPE else None
-        moves.dissolve(model, hidden, 2)
-        if level - model.score() + shape < _CLOSE:
-            moves.search_harder(model, model.alive(children), 20)
-        family = set(model.measured(children))
-        links = tuple((tail, head) for head in sorted(family) for tail in model.parents(head) if tail in family)
-        verdict = Verdict(level - model.score(), shape, links, proxy)
-        if LOG is not None:
-            LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
-        if verdict.support <= MARGIN:
-            if verdict.support > -TIE:
-                self.near_misses.append(sorted(family))
-            return False
-        self.verdicts[hidden] = verdict
-        model.restore(saved)
-        return True
-
-    def _proxy(self, hidden: int) -> int | None:
-        """The relative, if any, that could be the hidden variable itself, measured with a small error."""
-        model, rounding = self.model, self.residuals.table.rounding
-        relatives = model.measured([*model.children(hidden), *model.parents(hidden)])
-        covariance = model.network.covariance
-        unexplained = 1 - covariance[hidden, relatives] ** 2 / covariance[relatives, relatives]
-        ranked, saved = np.argsort(unexplained), model.checkpoint()
-        # Few relatives leave it open which is closest. Among many, one that is no closer than the next is one reading
-        # of several, and not the thing itself.
-        for place in ranked[: 3 if len(relatives) <= _SHAPE_FAMILY else 1]:
-            node = relatives[place]
-            cap = min(1.2 * MEASUREMENT_ERROR, np.delete(unexplained, place).min() / 2) + rounding[node]
-            fits = moves.as_proxy(model, hidden, node, max(cap, 0.01)) and model.score() > saved.score - TIE
-            model.restore(saved)
-            if fits:
-                return node
-        return None

@@ -35,11 +35,10 @@ def add_mediators(
             return None
         values = np.full(len(sample.values), np.nan)
         values[residuals.table.rows] = found.values
-        ends = link.source, link.target
-        return Latent("mediator", ends[1:], (found.loading,), found.evidence, ends[:1], (ends,), (), values, found.reliability)
+        return found._replace(values=values).between(link.source, link.target)
 
     mediators = [found for found in map_threads(examine, range(len(arrows)), controls.workers) if found]
-    replaced = {found.rival_links[0] for found in mediators}
+    replaced = {(*found.parents, *found.children) for found in mediators}
     return [link for link in links if (link.source, link.target) not in replaced], mediators
 
 

@@ -16,9 +16,9 @@ Plan = Mapping[int, list[int]]  # the new parents of some nodes
 
 def apply(model: Model, hidden: int, plan: Plan, afresh: bool = False, floor: float = -np.inf) -> bool:
     """Rewire, refit the hidden variable, and search on unless the score has fallen under `floor`."""
-    if not model.rewire(plan):
+    if not model.rewire(plan) or len(children := model.measured(model.children(hidden))) < 2:
         return False
-    model.refit(hidden, model.measured(model.children(hidden))[0] if afresh else -1)
+    model.refit(hidden, children[0] if afresh else -1)
     if floor > -np.inf and model.score() < floor:
         return False
     related = np.flatnonzero(model.network.covariance[hidden, : model.columns] ** 2 > 2 * model.pricing.price)

@@ -139,6 +139,21 @@ def grow(network: Network, node: int, row: Ints, pool: Ints, discount: float) ->
 
 
 @kernel
+def gains(network: Network, node: int, others: Ints) -> Floats:
+    """The squared partial correlation of a node with each of `others`, given its parents."""
+    covariance, row = network.covariance, network.parents[node]
+    table, size, shares = sweep(covariance, node, row), count(row), np.empty(len(others))
+    for k, other in enumerate(others):
+        spread, shared = covariance[other, other], covariance[node, other]
+        for a in range(size):
+            shared -= table[size, a] * covariance[row[a], other]
+            for b in range(size):
+                spread += table[a, b] * covariance[row[a], other] * covariance[row[b], other]
+        shares[k] = shared**2 / (spread * table[size, size]) if spread > _COLLINEAR else 0.0
+    return shares
+
+
+@kernel
 def select(network: Network, node: int, row: Ints, pool: Ints) -> float:
     """Improve the parents in `row` from `pool`, and return the cost."""
     grow(network, node, row, pool, 1.0)

@@ -4,17 +4,20 @@ from itertools import combinations
 
 import numpy as np
 
+from unobserved.methods.search import network as kernels
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
 
-_SUSPICIOUS = 0.3  # prices
+# In prices of an edge.
+_FAINT = 0.35
+_SUSPICIOUS = 0.3
 
 
 def cliques(model: Model) -> list[list[int]]:
     """A hidden cause leaves its children all linked: a large clique around each edge, largest and strongest first."""
     beside: dict[int, set[int]] = {node: set() for node in model.nodes}
     edges = model.edges()
-    for tail, head in edges:
+    for tail, head in edges + _faint_links(model):
         beside[tail].add(head)
         beside[head].add(tail)
     covariance = model.network.covariance
@@ -34,6 +37,19 @@ def cliques(model: Model) -> list[list[int]]:
         if len(model.measured(clique)) > 1:
             found[frozenset(clique)] = min(abs(covariance[pair]) for pair in pairs)
     return [sorted(clique) for clique in sorted(found, key=lambda clique: (-len(clique), -found[clique]))]
+
+
+def _faint_links(model: Model) -> list[tuple[int, int]]:
+    """Correlated pairs that fall a little short of an edge. In few rows, most links among siblings are such."""
+    net, columns, price = model.network, model.columns, model.pricing.price
+    rank = net.rank[:columns]
+    correlated = (net.covariance[:columns, :columns] ** 2 > 0.7 * price) & (rank < rank[:, None])
+    links = []
+    for head in np.flatnonzero(correlated.sum(axis=1) > 1).tolist():
+        tails = np.flatnonzero(correlated[head])
+        gains = kernels.gains(net, head, tails)
+        links += [(tail, head) for tail in tails[gains > _FAINT * price].tolist()]
+    return links
 
 
 def shielded_pairs(model: Model) -> list[list[int]]:
@@ -63,10 +79,13 @@ def odd_families(model: Model, audit: Audit) -> list[list[int]]:
     return larger + [list(edge) for edge in edges]
 
 
-def intact(model: Model, family: list[int]) -> bool:
-    """Whether nothing found since has taken the family's links away."""
-    barred = np.isinf(model.network.price[np.ix_(family, family)])
-    return model.alive(family) == family and all(
-        model.adjacent(family[a], family[b]) or (barred[a, b] and barred[b, a])
-        for a, b in combinations(range(len(family)), 2)
-    )
+def unexplained(model: Model, family: list[int]) -> bool:
+    """Whether no hidden variable found since has taken the place of a link within the family."""
+    if model.alive(family) != family:
+        return False
+    shared: dict[int, list[int]] = {}
+    for node in family:
+        for parent in model.parents(node):
+            if parent >= model.columns and parent not in family:
+                shared.setdefault(parent, []).append(node)
+    return all(model.adjacent(*pair) for nodes in shared.values() for pair in combinations(nodes, 2))

@@ -85,6 +85,7 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
         yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
     if len(parents) > 1:
         yield Edit(("demote all",), regrouping(model, hidden, [*children, *parents], [], parents), patience=np.inf)
+    yield from _links(model, hidden, children, parents)
     if len(children) > SMALL_FAMILY:
         return
     for node in children if outsiders or parents else []:
@@ -94,6 +95,29 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
             if not set(outsiders).isdisjoint(model.around([node])):
                 yield Edit(("promote", node), regrouping(model, hidden, others, [*parents, node], [node]))
     yield from _single_edges(model, hidden, children)
+
+
+def _links(model: Model, hidden: int, children: list[int], parents: list[int]) -> Iterator[Edit]:
+    """A link to a related hidden variable, in place of the columns through which the two now meet."""
+    likeness = np.abs(model.network.covariance[hidden])
+    related = [node for node in model.hidden if node != hidden and likeness[node] ** 2 > 4 * model.pricing.price]
+    for other in sorted(related, key=lambda node: -likeness[node])[:2]:
+        link = [] if model.descends(other, hidden) else [other]
+        for node in model.measured(parents)[:SMALL_FAMILY]:
+            plan = {
+                hidden: sorted({*without(model, hidden, {node}), *link}),
+                node: sorted({*model.parents(node), other}),
+            }
+            if node in model.parents(other):
+                plan[other] = without(model, other, {node})
+            yield Edit(("hand over", node, other), plan, patience=np.inf)
+        theirs = set(model.children(other))
+        shared = [child for child in children if child in theirs]
+        if shared:
+            weaker = {child: min((hidden, other), key=model.worth(child).__getitem__) for child in shared}
+            plan = {child: without(model, child, {parent}) for child, parent in weaker.items()}
+            if len(model.measured(children)) - list(weaker.values()).count(hidden) > 1:
+                yield Edit(("divide", other), plan | {hidden: sorted({*parents, *link})}, patience=np.inf)
 
 
 def _single_edges(model: Model, hidden: int, children: list[int]) -> Iterator[Edit]:

@@ -1,0 +1,144 @@
+"""Holding each hidden cause against the best explanations without it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unobserved.arrays import Floats
+from unobserved.methods.controls import Controls
+from unobserved.methods.search import moves
+from unobserved.methods.search.audit import Audit
+from unobserved.methods.search.family import Family
+from unobserved.methods.search.model import Model
+from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.search.shape import MEASUREMENT_ERROR
+
+# In prices of an edge.
+FIRST_MARGIN = 0.6  # what the best hidden cause of a table must win by
+MARGIN = 0.25  # and any other, once it is plain that the table leaves things out
+TIE = 0.3  # what one may lose by and still fit as well
+_CLOSE = 2.5  # a smaller win is checked by a longer search for a rival, and is not enough in a noisy table
+_VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
+_PAIR_CREDIT = 0.45  # a cause of two pays for two loadings, though covariance can use only their product
+_FREE_RIDE = 0.8  # yet the spare loading lets a parent reach both children for the price of one edge
+
+_FEW_CHILDREN = 5  # with more, the covariance decides alone
+_LARGE_ERROR = 0.35  # of a column's variance
+LOG = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a hidden variable fares against its best rival, in prices of an edge."""
+
+    covariance: float
+    shape: float
+    rival_links: tuple[tuple[int, int], ...] = ()
+    proxy: int | None = None  # the column that it may merely be the true value of
+
+    @property
+    def support(self) -> float:
+        return self.covariance + self.shape
+
+
+class Judge:
+    """After `weigh_all`, `verdicts` covers each hidden node, and `near_misses` has the families that fell short."""
+
+    def __init__(self, model: Model, residuals: Residuals, controls: Controls) -> None:
+        self.model, self.residuals, self.controls = model, residuals, controls
+        self.verdicts: dict[int, Verdict] = {}
+        self.near_misses: list[list[int]] = []
+        self.audit: Audit | None = None  # until there is one, shape does not count
+
+    def shape(self, hidden: int) -> float:
+        """What the cumulants add to a hidden variable's support."""
+        children = self.model.measured(self.model.children(hidden))
+        if self.audit is None or len(children) > _FEW_CHILDREN or self.residuals.coarse[children].any():
+            return 0.0
+        nats = Family(self.model, self.residuals, hidden).evidence() / self.audit.inflation(children)
+        return max(nats / self.model.pricing.nats, -_VETO)
+
+    def allowance(self, hidden: int) -> float:
+        """What counting edges gets wrong about the freedom of a hidden cause of two."""
+        if len(self.model.children(hidden)) > 2:
+            return 0.0
+        return -_FREE_RIDE if self.model.parents(hidden) else _PAIR_CREDIT
+
+    def weigh_all(self) -> None:
+        """Leave in the model only the hidden variables that beat their rivals, and those marked as proxies."""
+        model = self.model
+        waiting, total = list(model.hidden), len(model.hidden)
+        while waiting:
+            hidden = waiting.pop()
+            if hidden in model.hidden:
+                self.controls.progress("Weighing the evidence", max(total - len(waiting) - 1, 0), total)
+                related = [node for node in model.around(model.around([hidden])) if node >= model.columns]
+                if not self._weigh(hidden):
+                    waiting += [node for node in related if node not in waiting]
+        noisy = self._mark_noisy_table()
+        claims = {node: self.verdicts[node].support for node in model.hidden if self.verdicts[node].proxy is None}
+        least = _CLOSE if noisy else MARGIN if max(claims.values(), default=0) >= FIRST_MARGIN else FIRST_MARGIN
+        for hidden, support in claims.items():
+            if support < least and hidden in model.hidden:
+                self.near_misses.append(model.measured(model.children(hidden)))
+                moves.dissolve(model, hidden, 4)
+
+    def _weigh(self, hidden: int) -> bool:
+        """Keep a hidden variable, or leave its rival in its place."""
+        model = self.model
+        model.refit(hidden)
+        children, saved = model.children(hidden), model.checkpoint()
+        family, level = model.measured(children), saved.score + self.allowance(hidden)
+        shape = self.shape(hidden)
+        proxy = self._proxy(hidden) if shape < FIRST_MARGIN else None
+        moves.dissolve(model, hidden, 0)
+        if level - model.score() + shape < 2 * _CLOSE:
+            moves.search_harder(model, model.alive(children), 4)
+        if level - model.score() + shape < _CLOSE:
+            moves.search_harder(model, model.alive(children), 16)
+        links = tuple((tail, head) for head in family for tail in model.parents(head) if tail in family)
+        verdict = Verdict(level - model.score(), shape, links, proxy)
+        if LOG is not None:
+            LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
+        if verdict.support <= MARGIN:
+            if verdict.support > -TIE:
+                self.near_misses.append(family)
+            return False
+        self.verdicts[hidden] = verdict
+        model.restore(saved)
+        return True
+
+    def _distances(self, hidden: int) -> tuple[list[int], Floats]:
+        """Its measured relatives, closest first, and the share of each that it leaves unexplained."""
+        model, covariance = self.model, self.model.network.covariance
+        relatives = np.array(model.measured([*model.children(hidden), *model.parents(hidden)]))
+        unexplained = 1 - covariance[hidden, relatives] ** 2 / covariance[relatives, relatives]
+        order = np.argsort(unexplained)
+        return relatives[order].tolist(), unexplained[order]
+
+    def _proxy(self, hidden: int) -> int | None:
+        """The relative, if any, that could be the hidden variable itself, measured with a small error."""
+        model, saved = self.model, self.model.checkpoint()
+        relatives, unexplained = self._distances(hidden)
+        # Few relatives leave it open which is closest. One that is no closer than the next is one reading of
+        # several, and not the thing itself.
+        for place, node in enumerate(relatives[: 3 if len(relatives) <= _FEW_CHILDREN else 1]):
+            cap = min(1.2 * MEASUREMENT_ERROR, np.delete(unexplained, place).min() / 2)
+            cap = max(cap + self.residuals.table.rounding[node], 0.01)
+            fits = moves.as_proxy(model, hidden, node, cap) and model.score() > saved.score - TIE
+            model.restore(saved)
+            if fits:
+                return node
+        return None
+
+    def _mark_noisy_table(self) -> bool:
+        """If most hidden variables each lie close to one column, the columns are noisy and those are true values."""
+        close = {}
+        for hidden in self.model.hidden:
+            relatives, unexplained = self._distances(hidden)
+            if unexplained[0] < min(_LARGE_ERROR, unexplained[1] / 2):
+                close[hidden] = relatives[0]
+        if len(close) < max(2, len(self.model.hidden) / 2):
+            return False
+        self.verdicts |= {hidden: replace(self.verdicts[hidden], proxy=node) for hidden, node in close.items()}
+        return True
