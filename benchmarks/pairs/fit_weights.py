@@ -20,8 +20,8 @@ from unobserved.methods.pair.weighing import WEIGHTS_FILE, network, rescale
 
 MEMBERS, HIDDEN, REGIMES = 6, 48, 8
 STEPS, BATCH = 2000, 128
-DECAY = 0.6
-BLUR = 0.5  # noise added to every input in training, so that no decision hangs on a fine detail of the simulations
+DECAY = 0.7
+BLUR = 0.6  # noise added to every input in training, so that no decision hangs on a fine detail of the simulations
 # The chances of x -> y, y -> x and a common cause. In all other families x is the cause.
 TARGETS = {"confounded": (0, 0, 1), "gaussian": (0.4, 0.4, 0.2)}
 
@@ -90,9 +90,7 @@ def report(pairs: list[Measured], scores: np.ndarray, confounding: np.ndarray, u
     right = np.where(verdicts == "confounded", families == "confounded", causal & (scores > 0))
     for low, high in [(0, 0.5), (0.5, 0.7), (0.7, 0.85), (0.85, 0.95), (0.95, 1.01)]:
         own = (low <= confidence) & (confidence < high) & (families != "gaussian")
-        print(
-            f"confidence from {low}: {own.sum()} pairs, mean {confidence[own].mean():.2f}, right {right[own].mean():.2f}"
-        )
+        print(f"confidence from {low}: {own.sum()}, mean {confidence[own].mean():.2f}, right {right[own].mean():.2f}")
     shapes = np.array([pair.shapes[0] - pair.shapes[1] for pair in pairs])[causal]
     print("the cause has the larger entropy, skew, kurtosis:", (shapes > 0).mean(0).round(2))
 
@@ -100,7 +98,7 @@ def report(pairs: list[Measured], scores: np.ndarray, confounding: np.ndarray, u
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--pairs", type=int, default=12000)
+    parser.add_argument("--pairs", type=int, default=10000)
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     pairs = [pair for pair in measured(arguments.pairs, arguments.cache, arguments.jobs) if pair.p_value <= LEVEL]

@@ -162,8 +162,9 @@ def mediated(rng: Generator, rows: int) -> Pair:
 
 
 def long_chain(rng: Generator, rows: int) -> Pair:
+    rows = min(max(300, 3 * rows), 4000)
     family = "gaussian" if rng.random() < 0.7 else "mixed"
-    return cascade(int(rng.integers(2**62)), depth=int(rng.integers(7)), rows=min(4000, 3 * rows), noise=family)[:2]
+    return cascade(int(rng.integers(2**62)), depth=int(rng.integers(7)), rows=rows, noise=family)[:2]
 
 
 def linear(rng: Generator, rows: int) -> Pair:

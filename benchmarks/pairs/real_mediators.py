@@ -40,10 +40,9 @@ def main() -> None:
         for method in ("canm", "cascade", "auto"):
             answers = [unobserved.direction(x, y, method, seed) for seed in range(arguments.seeds)]
             verdicts = dict(Counter(answer.verdict for answer in answers))
+            right = sum(answer.score > 0 for answer in answers)
             scores, claims = [answer.score for answer in answers], sum(answer.mediators > 0 for answer in answers)
-            print(
-                f"  {method}: {verdicts}, {np.sum(np.array(scores) > 0)} positive, {np.median(scores):+.3f}, {claims} claims"
-            )
+            print(f"  {method}: {verdicts}, {right} right, {np.median(scores):+.3f}, {claims} claims")
             # The first latent variable of the true direction, chosen without a look at the column left out.
             recovered = [answer.forward.latent[:, 0] for answer in answers if answer.forward.latent is not None]
             for label, basis in (("plain", line[:, :1]), ("given a line", line), ("given a surface", surface)):

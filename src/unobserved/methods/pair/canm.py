@@ -20,7 +20,7 @@ _FEWEST_STEPS, _MOST_STEPS = 400, 5000
 _HELD_OUT = 0.2
 _BLOCK_ROWS = 2048
 _SCORING_ROWS = 8 * _BLOCK_ROWS  # fewer rows are repeated with new draws
-_THRESHOLD = 0.01  # nats a row, besides a margin for few rows
+_THRESHOLD = 0.01  # nats a row, besides margins for few rows and for restarts that disagree
 _SIDE = MOST_NOISES + 1  # fits a direction: in phase 1 one for each number of noises, in phase 2 restarts
 _BACKWARD: Flags = np.arange(2 * _SIDE) >= _SIDE
 
@@ -74,7 +74,8 @@ def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
         for side, marginal in enumerate(map(mean_log_density, pair))
     )
     score = forward.score - backward.score
-    verdict = arrow(score, _THRESHOLD + 10 / dependence.effective_rows)
+    luck_of_training = 2 * math.sqrt(bounds.var(1, ddof=1).sum() / _SIDE)
+    verdict = arrow(score, _THRESHOLD + 10 / dependence.effective_rows + luck_of_training)
     support, selected = Support(), int(noises[int(score < 0)])
     if selected and verdict != "undecided":
         # Latent noises also soak up skewed or uneven noise, so their number alone shows no mediator.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unobserved.arrays import Floats
-from unobserved.compiled import reducing_kernel
+from unobserved.compiled import kernel, reducing_kernel
 
 TERMS = 16
 LOCATION, SCALE, SHAPE = range(3)
@@ -36,6 +36,7 @@ class Chain(NamedTuple):
     prior_precision: Floats
 
 
+# Only this loop may reorder its sum. One that also writes would pick its order by where the arrays lie in memory.
 @reducing_kernel
 def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
@@ -44,15 +45,15 @@ def _dot(first: Floats, second: Floats) -> float:
     return total
 
 
-@reducing_kernel
+@kernel
 def _add(target: Floats, factor: float, source: Floats) -> None:
     for k in range(len(target)):
         target[k] += factor * source[k]
 
 
-@reducing_kernel
+@kernel
 def transition(terms: Floats, basis: Floats, edges: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """A stage's matrix, and for the gradient: each edge's place among the noise cells, 1 / scale, masses, their sums."""
+    """A stage's matrix; and for the gradient, each edge's place among the noise cells, 1 / scale, masses and sums."""
     masses, below = _GAUSSIAN.copy(), np.zeros(_CELLS + 1)
     if _dot(terms[SHAPE], terms[SHAPE]) > 0:
         tilt = np.zeros(_CELLS)
@@ -87,7 +88,7 @@ def transition(terms: Floats, basis: Floats, edges: Floats) -> tuple[Floats, Flo
     return matrix, places, sharpness, masses, below
 
 
-@reducing_kernel
+@kernel
 def _pull_back(
     pull: Floats, stage: tuple[Floats, Floats, Floats, Floats, Floats], basis: Floats, slope: Floats
 ) -> None:
@@ -116,7 +117,7 @@ def _pull_back(
         slope[SHAPE, term] = _dot(_BUMPS[term], by_mass)
 
 
-@reducing_kernel
+@kernel
 def objective(parameters: Floats, chain: Chain) -> tuple[float, Floats]:
     """The log likelihood plus the log prior, and its gradient."""
     length, bins = len(chain.bases), len(chain.counts)
@@ -150,7 +151,7 @@ def objective(parameters: Floats, chain: Chain) -> tuple[float, Floats]:
     return value, gradient
 
 
-@reducing_kernel
+@kernel
 def climb(start: Floats, chain: Chain, reach: Floats, steps: int, tolerance: float) -> tuple[Floats, float]:
     """L-BFGS. `reach` guesses each parameter's inverse curvature, and 0 holds it still.
 

@@ -175,7 +175,7 @@ def _passing(source: Axis, values: Floats, noise: float) -> Floats:
 
 
 def _lengthened(model: Model, place: int) -> Model:
-    """One more stage, which only adds noise, after the variable at `place`; past the last mediator, before the effect."""
+    """With one more stage, which only adds noise, put in at `place`."""
     terms, cause, hidden = model.terms.copy(), model.table.cause, model.table.hidden
     if place == 0:
         # The cause is copied to the grid, and its function moves there with it.

@@ -49,7 +49,19 @@ def measure_rows(cause: tuple[Variable, Variable], effect: tuple[Variable, Varia
     for label, pair in (("ranked", (cause[1], effect[1])), ("warped", (cause[0], effect[1]))):
         measures |= {f"{label}.{name}": value for name, value in _curved(*pair).items()}
     shares = np.unique(cause[0].values, return_counts=True)[1] / len(cause[0].values)
-    return measures | {"ties.size": math.log(shares @ shares - 1 / len(cause[0].values) + 0.003)}
+    measures["ties.size"] = math.log(shares @ shares - 1 / len(cause[0].values) + 0.003)
+    return measures | regression_errors(cause[0].values, effect[0].values)
+
+
+def regression_errors(cause: Floats, effect: Floats) -> Measures:
+    """As in SLOPE and RECI: what a simple curve leaves of the effect, against the range that the effect spans."""
+    powers = np.vander(cause, 3)
+    residuals = effect - powers @ np.linalg.lstsq(powers, effect)[0]
+    low, high = np.quantile(effect, [0.01, 0.99])
+    return {
+        "error.squared": math.log(residuals.std() / (np.ptp(effect) + 1e-9) + 1e-4),
+        "error.absolute": math.log(np.abs(residuals).mean() / (high - low + 0.01) + 1e-4),
+    }
 
 
 def _linear(cause: Variable, effect: Variable) -> Measures:

@@ -26,6 +26,7 @@ _LINES = {
     "warped": "distorted scales",
     "cascade": "cascade",
     "coupling": "mechanism and cause",
+    "error": "regression error",
     "ties": "ties",
 }
 
