@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint reproduce clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/unobserved demo
@@ -13,11 +13,21 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
 
+# Reruns the papers' experiments; see docs/reproduction.md.
+ifneq ($(filter reproduce,$(MAKECMDGOALS)),)
+ifeq ($(DATA),)
+$(error Name the folder of data sets: make reproduce DATA=folder)
+endif
+endif
+reproduce: .venv-reproduce/installed
+	.venv-reproduce/bin/python -m benchmarks.reproduce "$(DATA:~/%=$(HOME)/%)" $(if $(filter-out 0,$(QUICK)),--quick) $(if $(REDO),--redo $(REDO))
+
 clean:
-	rm -rf .venv-demo .venv-test
+	rm -rf .venv-demo .venv-test .venv-reproduce
 
 .venv-test/installed: EXTRAS = [test,lint]
-.venv-demo/installed .venv-test/installed: pyproject.toml
+.venv-reproduce/installed: EXTRAS = [peers]
+.venv-demo/installed .venv-test/installed .venv-reproduce/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS)'
