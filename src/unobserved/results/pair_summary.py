@@ -20,7 +20,8 @@ _UNITS = {
 _ASSUMPTIONS = {
     "auto": "The probabilities are calibrated on simulated pairs. Real data can break their assumptions: feedback, "
     "selection and large measurement errors all mislead.",
-    "canm": "This method assumes a chain of additive-noise steps, and no common cause.",
+    "canm": "This method assumes a chain of additive-noise steps, and no common cause. Its bound is loose for an "
+    "effect with several peaks, which can reverse the arrow; the default method does not share that fault.",
     "cascade": "This method assumes a chain of additive-noise steps, and no common cause.",
     "anm": "This method assumes that the effect is a function of the cause plus independent noise.",
     "igci": "This method assumes a nearly noise-free, invertible link, and reads only the shapes of the two variables.",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _FAVOURED, _OTHER, _HIDDEN, _DATA = "#0072B2", "#555555", "#D55E00", "#9a9a9a"
 _PANEL_INCHES = 3.6, 3.3
-_STYLE = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+_STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
 
 
 def draw_pair(result: PairResult) -> Figure:
@@ -34,12 +34,14 @@ def draw_pair(result: PairResult) -> Figure:
         figure = Figure(figsize=size, layout="constrained")
         figure.suptitle(textwrap.fill(printable(headline(result)), 85), fontsize=11)
         layout = figure.add_gridspec(2 if hidden_panels else 1, 1)
-        left, right = layout[0].subgridspec(1, 2).subplots()
+        halves = layout[0].subgridspec(1, 2)
+        left, right = (figure.add_subplot(halves[k]) for k in (0, 1))
         _draw_direction(left, points, result.forward, (x, y), result.verdict == "x->y")
         _draw_direction(right, points[:, ::-1], result.backward, (y, x), result.verdict == "y->x")
         if hidden_panels:
             ordered, names = (points, (x, y)) if result.score >= 0 else (points[:, ::-1], (y, x))
-            _draw_hidden(list(layout[1].subgridspec(1, hidden_panels).subplots()), result, ordered, names)
+            panels = layout[1].subgridspec(1, hidden_panels)
+            _draw_hidden([figure.add_subplot(panels[k]) for k in range(hidden_panels)], result, ordered, names)
     return figure
 
 
@@ -64,7 +66,7 @@ def _draw_hidden(panels: list[Axes], result: PairResult, points: Floats, names: 
             axes.set(xlabel=labels[k], ylabel=labels[k + 1], title=f"Step {k + 1} of the cascade{caveat}")
         return
     strongest = int(latent.std(0).argmax())
-    dots = panels[0].scatter(*points.T, c=latent[:, strongest], s=5, linewidths=0, rasterized=True)
+    dots = panels[0].scatter(points[:, 0], points[:, 1], c=latent[:, strongest], s=5, linewidths=0, rasterized=True)
     panels[0].figure.colorbar(dots, ax=panels[0], label=f"M{strongest + 1}, estimated")
     panels[0].set(xlabel=cause, ylabel=effect, title="The most active latent noise")
     for shown, label, colour in ((fit, "this direction", _HIDDEN), (_opposite(result), "the reverse", _OTHER)):

@@ -7,12 +7,10 @@ import numpy as np
 
 from unobserved.arrays import Flags, Floats, Ints
 from unobserved.methods.pair import canm_network as network
+from unobserved.methods.pair import cascade
 from unobserved.methods.pair.canm_network import BATCH_ROWS, BLOCK_STEPS, MOST_NOISES
 from unobserved.methods.pair.dependence import Dependence
 from unobserved.methods.pair.finding import Curve, Finding, Fit, arrow
-from unobserved.methods.pair.grid import bin_pair
-from unobserved.methods.pair.grid_evidence import fit_models
-from unobserved.methods.pair.mediators import Support, weigh_mediators
 
 B0, B1 = 0.3, 2
 _EPOCHS = 50
@@ -76,12 +74,13 @@ def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     score = forward.score - backward.score
     luck_of_training = 2 * math.sqrt(bounds.var(1, ddof=1).sum() / _SIDE)
     verdict = arrow(score, _THRESHOLD + 10 / dependence.effective_rows + luck_of_training)
-    support, selected = Support(), int(noises[int(score < 0)])
+    selected = int(noises[int(score < 0)])
     if selected and verdict != "undecided":
         # Latent noises also soak up skewed or uneven noise, so their number alone shows no mediator.
-        binned = bin_pair(x, y) if score > 0 else bin_pair(y, x)
-        support = weigh_mediators(binned, fit_models(binned.table), dependence.effective_rows, seed)
-    return Finding(verdict, score, forward, backward, min(selected, support.mediators), support.strength)
+        exact = cascade.fit(x, y, dependence, seed)
+        if exact.verdict == verdict:
+            return Finding(verdict, score, forward, backward, min(selected, exact.mediators), exact.mediator_strength)
+    return Finding(verdict, score, forward, backward)
 
 
 def train(pair: Floats, noises: Ints, rng: np.random.Generator) -> Trained:
@@ -122,7 +121,7 @@ def _most_active_first(latent: Floats) -> Floats:
 
 def _curve(trained: Trained, cause: Floats, winner: int, rng: np.random.Generator) -> Curve:
     """From effects drawn from the fitted model."""
-    inputs = np.linspace(*np.quantile(cause, [0.002, 0.998]), 32)
+    inputs = np.linspace(np.quantile(cause, 0.002), np.quantile(cause, 0.998), 32)
     drawn = trained.infer(np.tile(inputs, (2, 1024)), rng, np.array([winner]))[3].reshape(-1, len(inputs))
     noisy = drawn + np.asarray(network.noise_size(trained.weights))[winner] * rng.normal(size=(len(drawn), 1))
     return Curve(inputs, drawn.mean(0), *np.quantile(noisy, [0.1, 0.9], axis=0))

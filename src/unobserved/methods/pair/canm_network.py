@@ -93,12 +93,12 @@ def train_block(
         heading, moments = _ADAM.update(slope, moments)
         return jax.tree.map(lambda part, move: part + _LEARNING_RATE * pace * move, own, heading), moments, bound
 
-    def advance(carry: tuple, step: tuple) -> tuple:
-        *carried, bounds = jax.vmap(partial(update, step=step))(*carry, active, backward)
-        return tuple(carried), bounds
+    def advance(carry: tuple, step: tuple) -> tuple[tuple, jax.Array]:
+        own, moments, bounds = jax.vmap(update, (0, 0, 0, 0, None))(carry[0], carry[1], active, backward, step)
+        return (own, moments), bounds
 
-    (weights, state), bounds = jax.lax.scan(advance, (weights, state), steps)
-    return weights, state, bounds
+    carried, history = jax.lax.scan(advance, (weights, state), steps)
+    return carried[0], carried[1], history
 
 
 @jax.jit

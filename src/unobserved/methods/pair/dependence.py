@@ -34,7 +34,7 @@ def rank(values: Floats) -> Ranks:
     crowded = np.searchsorted(ordered, cuts, "right") - np.searchsorted(ordered, cuts) > max(1, len(values) // _BINS)
     bins = np.searchsorted(np.union1d(cuts, np.nextafter(cuts[crowded], np.inf)), values, "right")
     shares = np.bincount(bins) / len(values)
-    used = min(_WAVES, np.count_nonzero(shares) - 1)
+    used = min(_WAVES, int(np.count_nonzero(shares)) - 1)
     cosines = np.cos(np.pi * np.outer(np.cumsum(shares) - shares / 2, np.arange(used + 1)))
     root = np.sqrt(shares)[:, None]
     orthonormal, triangle = np.linalg.qr(root * cosines)

@@ -26,7 +26,7 @@ class Support(NamedTuple):
 
 
 class Mediator(NamedTuple):
-    count: int  # how many mediators the data support on this link
+    depth: int  # how many mediators the data support on this link
     evidence: Evidence
     loading: float  # the estimate's correlation with the effect, made positive
     values: Floats  # the posterior mean in each row
