@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from unobserved.cli.discover import _named_files
-from unobserved.cli.options import Json, Out, Seed, with_input_options
+from unobserved.cli.options import Json, Out, Seed, named_files, with_input_options
 from unobserved.cli.terminal import check_targets, deliver, note, show_progress
 
 
@@ -27,7 +26,7 @@ def direction(
     import unobserved
     from unobserved.results.preparation import printable
 
-    check_targets(out, "pair", [file, *_named_files(options)])
+    check_targets(out, "pair", [file, *named_files(options)])
     if method == "canm":
         _keep_compiled_networks()
     with show_progress():
