@@ -43,7 +43,8 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     search_order(model, controls)
     odds = skew_odds(model, residuals)
     Orienter(model, residuals, odds).climb(controls)
-    curves.add_u_shapes(model, residuals)
+    if curves.add_u_shapes(model, residuals):
+        Orienter(model, residuals, odds).climb(controls)
     describer = Describer(model, residuals, sample, curves.straighten(model, residuals))
 
     judge = Judge(model, residuals, controls)

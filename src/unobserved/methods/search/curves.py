@@ -14,11 +14,12 @@ _U_SHAPE = 4.0  # times a curve's price: every pair of columns is screened, and 
 
 def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
     """Add the arrows along which the effect falls and rises again, and so leaves no correlation. Returns them."""
-    columns = range(model.columns)
-    left = np.array([residuals.of(model, node).values for node in columns])
-    shares = sum((left @ residuals.basis[:, term].T / left.shape[1]) ** 2 for term in (1, 2))
+    values = residuals.basis[:, 0]
+    even, odd = (values @ residuals.basis[:, term].T / values.shape[1] for term in (1, 2))
+    shares = even**2 + odd**2
+    correlations = model.network.covariance[: model.columns, : model.columns]
     prices = residuals.curve_price / model.pricing.price * np.maximum(model.pricing.prices, model.pricing.price)
-    heads, tails = np.nonzero(shares > _U_SHAPE * prices)
+    heads, tails = np.nonzero((shares > _U_SHAPE * prices) & (shares > correlations**2 / 2))
     added = []
     for k in np.argsort(-shares[heads, tails], kind="stable")[: 2 * model.columns]:
         tail, head = int(tails[k]), int(heads[k])

@@ -13,6 +13,8 @@ from unobserved.methods.search.shape import Cumulants
 # Chi-square added to the rivals that need something more than a straight edge.
 _CURVE_COST = 6.0
 _LOOP_COST = 4.0
+_FITS = 8.0
+_BENT = 0.6  # the variance of the curved part of an effect, over that of the straight part
 
 
 def cumulants(
@@ -55,21 +57,30 @@ class Family:
         margin = float((direct - common).min())
         if margin <= 0:
             return margin / 2
-        rivals = [self._curve_misfit(k) + _CURVE_COST for k in range(size)]
+        curves = [self._as_curves(k) for k in range(size)]
+        if any(bent for _, bent in curves):
+            return 0.0
+        rivals = [misfit + _CURVE_COST for misfit, _ in curves]
         if size == 2:
             rivals.append(shape.feedback_misfit(self.against_rest(0)) + _LOOP_COST)
-        return max(min(margin, min(rivals) - common.min()), 0) / 2
+        # Beating the rivals means less if the hidden cause does not fit either.
+        return max(min(margin, min(rivals) - common.min()), 0) / 2 / max(common.min() / _FITS, 1) ** 2
 
-    def _curve_misfit(self, source: int) -> float:
-        """Chi-square if the other children are curved functions of one, plus independent noise."""
+    def _as_curves(self, source: int) -> tuple[float, bool]:
+        """Chi-square if the other children are curved functions of one, plus independent noise.
+
+        Also whether any is more curved than a skewed hidden cause can make it look.
+        """
         cause, own = self.children[source], self.parts[source]
-        total, seen = np.zeros_like(own.values), own.seen
+        total, seen, bent = np.zeros_like(own.values), own.seen, False
         for child, part, weight in zip(self.children, self.parts, self.weights, strict=True):
             if child != cause:
                 parents = np.array(sorted({cause, *part.parents.tolist(), *own.parents.tolist()} - {child}))
                 left = self.residuals.given(child, parents, np.zeros(len(parents)), parents.tolist())
                 total, seen = total + weight * left.values, seen * left.seen
-        return float(shape.dependence(cumulants(self.residuals, own, total, seen, self.children)))
+                terms = left.coefficients[parents.tolist().index(cause)] ** 2
+                bent |= terms[1:].sum() > max(_BENT * terms[0], 0.03 * left.spread**2)
+        return float(shape.dependence(cumulants(self.residuals, own, total, seen, self.children))), bent
 
 
 def _beyond_parents(model: Model, residuals: Residuals, hidden: int, child: int) -> tuple[Residual, float]:

@@ -8,6 +8,7 @@ from unobserved.methods.search.family import Family
 from unobserved.methods.search.weighing import MARGIN, TIE, Judge
 
 _PROMISING = -1.6  # prices; a first fit that loses less is worth refining
+_PATIENCE = 2.0  # prices, times about the family's links: a greater loss is not even searched around
 _ROUNDS = 3
 _TOGETHER = 6
 _PARENT_EVIDENCE = 5.0  # chi-square
@@ -99,8 +100,11 @@ class HiddenSearch:
         if len(model.measured(rest)) > 1 and model.parents(first):
             starts.append((rest, [first]))
         for children, parents in starts:
-            hidden = moves.introduce(model, children, parents)
-            if hidden is not None and model.score() - saved.score > _PROMISING:
+            hidden = moves.introduce(model, children, parents, saved.score - _PATIENCE * (len(family) - 1) ** 2)
+            if (
+                hidden is not None
+                and model.score() - saved.score + min(self.judge.allowance(hidden), 0) / 2 > _PROMISING
+            ):
                 if len(family) > 2:
                     refining.refine(model, hidden)
                     self._cast(hidden)

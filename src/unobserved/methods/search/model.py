@@ -83,6 +83,10 @@ class Model:
     def measured(self, nodes: Iterable[int]) -> list[int]:
         return [node for node in nodes if node < self.columns]
 
+    def related(self, hidden: int) -> list[int]:
+        """The columns that are clearly correlated with a hidden variable."""
+        return np.flatnonzero(self.network.covariance[hidden, : self.columns] ** 2 > 2 * self.pricing.price).tolist()
+
     def edges(self) -> list[tuple[int, int]]:
         heads, places = np.nonzero(self.network.parents >= 0)
         return sorted(zip(self.network.parents[heads, places].tolist(), heads.tolist(), strict=True))

@@ -21,8 +21,9 @@ def apply(model: Model, hidden: int, plan: Plan, afresh: bool = False, floor: fl
     model.refit(hidden, children[0] if afresh else -1)
     if floor > -np.inf and model.score() < floor:
         return False
-    related = np.flatnonzero(model.network.covariance[hidden, : model.columns] ** 2 > 2 * model.pricing.price)
-    model.acquaint([hidden], [*related.tolist(), *(node for node in model.around(list(plan)) if node >= model.columns)])
+    model.acquaint(
+        [hidden], [*model.related(hidden), *(node for node in model.around(list(plan)) if node >= model.columns)]
+    )
     model.settle([hidden, *plan])
     return hidden in model.hidden
 
@@ -41,14 +42,16 @@ def regrouping(model: Model, hidden: int, children: Sequence[int], parents: Sequ
     return plan | {hidden: list(parents)}
 
 
-def introduce(model: Model, children: Sequence[int], parents: Sequence[int] = (), search: bool = True) -> int | None:
+def introduce(
+    model: Model, children: Sequence[int], parents: Sequence[int] = (), floor: float = -np.inf, search: bool = True
+) -> int | None:
     """Put a new hidden cause in place of the edges among its `children` and `parents`. Returns its node."""
     if not model.has_room:
         return None
     hidden = model.add_hidden()
     plan = regrouping(model, hidden, children, parents, [*children, *parents])
     if search:
-        return hidden if apply(model, hidden, plan, afresh=True) else None
+        return hidden if apply(model, hidden, plan, True, floor) else None
     if not model.rewire(plan):
         return None
     model.refit(hidden, children[0])

@@ -57,6 +57,9 @@ class Orienter:
             return -np.inf, {}
         plan = {node: row[: row.index(-1)] for node, row in zip((tail, head), rows.tolist(), strict=True)}
         before = {node: model.parents(node) for node in plan}
+        # An independence holds under any mechanism, so shape, which assumes one, may not buy an extra edge.
+        if len(plan[tail] + plan[head]) > len(before[tail] + before[head]):
+            return -np.inf, {}
         # A hidden parent stays in the residual, whose shape then cannot be weighed against a change in fit.
         if change > model.pricing.price * _FREE and max(before[tail] + before[head]) >= model.columns:
             return -np.inf, {}

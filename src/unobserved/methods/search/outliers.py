@@ -11,6 +11,8 @@ from unobserved.arrays import Flags, Floats
 _EXTREME = 3.5  # robust standard deviations
 _CLIP = 2.5
 _NEIGHBOURS = 8
+_UNRELATED = 0.03  # neighbours that explain less of a column cannot vouch for it
+_WILD_CELLS, _WILD_SHARE = 4, 0.4  # a row with so many extreme cells is wrong as a whole
 _CELLS = 2_000_000  # that the robust statistics are taken from
 
 
@@ -24,9 +26,11 @@ def repair(values: Floats, glance: Floats, coarse: Flags) -> int:
     scores -= centre.astype(np.float32)
     scores /= scale.astype(np.float32)
     extreme = (np.abs(scores) > _EXTREME) & ~coarse[:, None]
+    wild = np.flatnonzero(np.count_nonzero(extreme, axis=0) >= max(_WILD_CELLS, _WILD_SHARE * len(values)))
+    values[:, wild], scores[:, wild], extreme[:, wild] = centre, 0, False
     suspects = np.flatnonzero(extreme.any(axis=1))
     if not len(suspects):
-        return 0
+        return len(wild) * len(values)
     tame = np.clip(scores, -_CLIP, _CLIP)
     tame[np.isnan(tame)] = 0
     some = tame[:, :: max(tame.size // _CELLS, 1)] if tame.shape[1] > 4000 else tame
@@ -46,12 +50,13 @@ def repair(values: Floats, glance: Floats, coarse: Flags) -> int:
     predicted = (weights[which] * around).sum(axis=1)
     # Were the value real, the neighbours would predict about `explained` times it.
     shortfall = predicted * np.sign(own) - explained[which] * np.abs(own) / 2
+    shortfall[explained[which] < _UNRELATED] = -1
     doubted = np.bincount(which, shortfall * np.abs(own), len(suspects)) < 0
     wrong = doubted[which] & (shortfall < 0)
     columns, rows = suspects[which[wrong]], rows[wrong]
     guess = (weights[which[wrong]] * tame[near[which[wrong]], rows[:, None]]).sum(axis=1)
     values[columns, rows] = centre[columns, 0] + scale[columns, 0] * guess
-    return len(rows)
+    return len(rows) + len(wild) * len(values)
 
 
 def _robust_scale(ordered: Floats) -> tuple[Floats, Floats]:

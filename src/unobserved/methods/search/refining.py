@@ -74,6 +74,8 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
     children, parents, outsiders = model.children(hidden), model.parents(hidden), entangled(model, hidden)
     if len(many := model.measured(outsiders)) > 2:
         yield Edit(("adopt all",), regrouping(model, hidden, [*children, *many], parents, many), patience=np.inf)
+    if len(children) > SMALL_FAMILY:
+        yield Edit(("reach",), _reaching(model, hidden, children), patience=np.inf)
     for node in outsiders[:SMALL_FAMILY]:
         yield Edit(("adopt", node), regrouping(model, hidden, [*children, node], parents, [node]), patience=60.0)
         yield Edit(("lift", node), regrouping(model, hidden, children, [*parents, node], [node]))
@@ -136,6 +138,12 @@ def _single_edges(model: Model, hidden: int, children: list[int]) -> Iterator[Ed
             if worth * _INFLATION > price[head, tail]:
                 yield Edit(("join", tail, head), {head: [*own, tail]})
                 yield Edit(("join", head, tail), {tail: [*model.parents(tail), head]})
+
+
+def _reaching(model: Model, hidden: int, children: list[int]) -> Plan:
+    """An arrow to every column that goes with a hidden variable, since one reached through a sibling shows no need."""
+    related = set(model.related(hidden)) - set(children)
+    return {node: [*model.parents(node), hidden] for node in sorted(related) if not model.descends(hidden, node)}
 
 
 def _preceding(model: Model, hidden: int, node: int) -> Plan:

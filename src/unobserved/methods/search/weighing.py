@@ -21,7 +21,9 @@ _CLOSE = 2.5  # a smaller win is checked by a longer search for a rival, and is 
 _VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
 _PAIR_CREDIT = 0.45  # a cause of two pays for two loadings, though covariance can use only their product
 _FREE_RIDE = 0.8  # yet the spare loading lets a parent reach both children for the price of one edge
+_COINCIDENCE = 0.08  # for each further edge into its children, any of which it may stand in for by chance
 
+_USUAL_PARENTS = 2
 _FEW_CHILDREN = 5  # with more, the covariance decides alone
 _LARGE_ERROR = 0.35  # of a column's variance
 LOG = None
@@ -59,10 +61,14 @@ class Judge:
         return max(nats / self.model.pricing.nats, -_VETO)
 
     def allowance(self, hidden: int) -> float:
-        """What counting edges gets wrong about the freedom of a hidden cause of two."""
-        if len(self.model.children(hidden)) > 2:
-            return 0.0
-        return -_FREE_RIDE if self.model.parents(hidden) else _PAIR_CREDIT
+        """What counting edges gets wrong: the freedom of a cause of two, and coincidences where edges are many."""
+        model = self.model
+        children = model.children(hidden)
+        crowding = sum(len(model.measured(model.parents(child))) - _USUAL_PARENTS for child in children)
+        allowance = -min(_COINCIDENCE * max(crowding, 0), _CLOSE)
+        if len(children) == 2:
+            allowance += -_FREE_RIDE if model.parents(hidden) else _PAIR_CREDIT
+        return allowance
 
     def weigh_all(self) -> None:
         """Leave in the model only the hidden variables that beat their rivals, and those marked as proxies."""
