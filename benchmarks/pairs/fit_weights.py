@@ -98,7 +98,7 @@ def report(pairs: list[Measured], scores: np.ndarray, confounding: np.ndarray, u
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--pairs", type=int, default=10000)
+    parser.add_argument("--pairs", type=int, default=9000)
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
     pairs = [pair for pair in measured(arguments.pairs, arguments.cache, arguments.jobs) if pair.p_value <= LEVEL]
