@@ -36,9 +36,9 @@ def test_every_kind_of_link_has_its_own_relation(awkward):
     found = relations(awkward)
     assert len(found) == 15
     assert found["HLA-A", "a, b"] == "causes"
-    assert found["=1+1", "<i>x</i>"] == "undirected"
+    assert found["<i>x</i>", "=1+1"] == "undirected"
     assert found["HLA-A", "H2"] == found["H1", "größe"] == "hidden_causes"
-    assert found["H2", "H1"] == "hidden_undirected"
+    assert found["H1", "H2"] == "hidden_undirected"
     assert found["C1", "</script>&amp;"] == "candidate_causes"
 
 
@@ -81,7 +81,7 @@ def test_dot_by_pydot(awkward, saved):
     assert {unquoted(node.get_name()): node.get("kind") for node in graph.get_nodes()} == node_kinds(awkward)
     edges = {(unquoted(edge.get_source()), unquoted(edge.get_destination())): edge for edge in graph.get_edges()}
     assert {ends: edge.get("relation") for ends, edge in edges.items()} == relations(awkward)
-    assert edges["=1+1", "<i>x</i>"].get("dir") == "none"
+    assert edges["<i>x</i>", "=1+1"].get("dir") == "none"
 
 
 def test_sif(awkward, saved):
@@ -92,7 +92,7 @@ def test_sif(awkward, saved):
 
 def test_dagitty_marks_latents_candidates_and_undirected_edges(saved):
     lines = saved(".dagitty").read_text(encoding="utf-8").splitlines()
-    expected = {'"H1" [latent]', '"C1 (candidate)" [latent]', '"=1+1" -- "<i>x</i>"', '"H1" -> "größe"', '"alone here"'}
+    expected = {'"H1" [latent]', '"C1 (candidate)" [latent]', '"<i>x</i>" -- "=1+1"', '"H1" -> "größe"', '"alone here"'}
     assert r'"say \"hi\"\ "' in lines
     assert lines[0] == "pdag {"
     assert expected <= set(lines)
@@ -106,7 +106,7 @@ def cells(path):
 def test_the_edge_csv_holds_every_link_and_no_formula(awkward, saved):
     _, *rows = cells(saved(".csv"))
     assert {(row[0].removeprefix("'"), row[1].removeprefix("'")): row[2] for row in rows} == relations(awkward)
-    assert rows[1][:6] == ["'=1+1", "<i>x</i>", "undirected", "observed", "False", "-0.25"]
+    assert rows[1][:6] == ["<i>x</i>", "'=1+1", "undirected", "observed", "False", "-0.25"]
 
 
 def test_the_matrix_has_causes_in_rows(awkward, saved):

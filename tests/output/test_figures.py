@@ -75,3 +75,14 @@ def test_the_notebook_display_has_a_picture_and_no_markup_from_names(awkward):
     assert "data:image/svg+xml" in html
     assert "&lt;i&gt;x&lt;/i&gt;" in html
     assert "<i>" not in html and "script>" not in html
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_letter_without_a_font_is_never_drawn_as_a_box(tmp_path):
+    name = "\N{CUNEIFORM SIGN A}"
+    result = GraphResult((name, "B"), (Edge(name, "B", True, 0.5),))
+    result.save(tmp_path / "graph.svg")
+    assert name in (tmp_path / "graph.svg").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match=f"letter {name}"):
+        result.save(tmp_path / "graph.png")
+    assert not (tmp_path / "graph.png").exists()

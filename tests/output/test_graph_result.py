@@ -21,8 +21,8 @@ def test_names_are_carried_through(awkward):
     assert awkward.edges[0][:4] == ("HLA-A", "a, b", True, 0.5)
     first = awkward.hidden[0]
     assert dict(zip(first.children, first.loadings, strict=True)) == {"a, b": 0.75, "=1+1": -0.5, "größe": 0.5}
-    assert awkward.hidden_links[0][:2] == ("H2", "H1")
-    assert awkward.candidates[0].replaces == (('say "hi"\\', "</script>&amp;"),)
+    assert awkward.hidden_links[0][:2] == ("H1", "H2")
+    assert awkward.candidates[0].replaces == (("</script>&amp;", 'say "hi"\\'),)
 
 
 def test_hidden_names_do_not_depend_on_column_order():
@@ -53,7 +53,7 @@ def test_a_result_is_immutable(awkward):
 
 
 def test_tables_are_labelled(awkward):
-    assert awkward.edge_table().iloc[1].tolist() == ["=1+1", "<i>x</i>", False, -0.25, False]
+    assert awkward.edge_table().iloc[1].tolist() == ["<i>x</i>", "=1+1", False, -0.25, False]
     assert awkward.stage("score").loc["HLA-A", "a, b"] == 0.5
     assert awkward.hidden_values().loc["=r2", "H1"] == awkward.hidden[0].values[1]
     with pytest.raises(InputError, match="score"):
@@ -66,7 +66,7 @@ def test_the_summary_keeps_claims_candidates_and_tracked_variables_apart(awkward
     )
     assert "Found 3 hidden variables" in awkward.summary()
     assert "C1 could be" in awkward.summary()
-    assert "=1+1 -- <i>x</i>" in awkward.summary()
+    assert "<i>x</i> -- =1+1" in awkward.summary()
     assert "No hidden variable found. C1 merely tracks row order." in tracked.summary()
 
 
@@ -172,3 +172,22 @@ def test_hidden_values_return_to_the_order_of_the_input():
     latent = Latent("confounder", (0, 1), (0.5, 0.5), EVIDENCE, values=result.index.to_numpy(float))
     result = label(Structure((), (latent,)), result.variables, index=result.index, preparation=result.preparation)
     assert result.hidden_values().H1.tolist() == list(range(400))
+
+
+def test_unordered_pairs_do_not_show_the_column_order():
+    candidate = Latent("confounder", (0, 1), (0.5, 0.5), EVIDENCE, rival_links=((0, 1),), replaces=((0, 1),))
+    forward, backward = (
+        label(Structure((Link(0, 1, False, 0.5),), candidates=(candidate,)), names) for names in ("AB", "BA")
+    )
+    assert (forward.edges, forward.candidates) == (backward.edges, backward.candidates)
+
+
+def test_evidence_of_no_strength_has_no_number():
+    candidate = Latent("confounder", (0, 1), (0.5, 0.5), replace(EVIDENCE, strength=0.0))
+    assert "points" not in label(Structure((), candidates=(candidate,)), "AB").summary()
+
+
+@pytest.mark.parametrize("call", ["adjustment_set", "diagnose", "identify", "self_check"])
+def test_follow_up_calls_refuse_what_is_no_graph(call):
+    with pytest.raises(InputError, match="result of discover"):
+        getattr(unobserved, call)("result.json", *(["A", "B"] if call == "adjustment_set" else ["data.csv"]))

@@ -127,3 +127,12 @@ def test_repeated_row_labels_are_matched_by_position(world):
     table = data.assign(site=np.arange(len(data)) % 5).set_axis(np.arange(len(data)) // 2)
     answer = identify(result, table, outside.cause.to_numpy(), group="site")
     assert answer.table.verdict.tolist() == ["fits"]
+
+
+def test_rows_sorted_since_the_search_are_refused(world):
+    data, result, outside = world
+    estimate = data[list(result.hidden[0].children)].iloc[:, 0].to_numpy()
+    result = replace(result, hidden=(replace(result.hidden[0], values=estimate),))
+    assert identify(result, data, outside).table.column[0] == "cause"
+    with pytest.raises(InputError, match="another order"):
+        identify(result, data.sample(frac=1, random_state=0), outside)

@@ -14,7 +14,7 @@ import networkx as nx
 
 from unobserved.errors import InputError
 from unobserved.results.diagram import Arc, arcs, established, node_kinds
-from unobserved.results.graph import GraphResult
+from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.names import known
 from unobserved.results.preparation import printable
 from unobserved.results.summary import series
@@ -75,6 +75,7 @@ def adjustment_set(result: GraphResult, cause: str, effect: str) -> Adjustment:
     Adjustment
         It is as right as the graph is.
     """
+    check_graph(result)
     cause, effect = (known(name, result.variables, "measured variable") for name in (cause, effect))
     if cause == effect:
         raise InputError(f"The cause and the effect are both {cause!r}. Choose two different variables.")

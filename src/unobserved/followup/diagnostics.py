@@ -13,7 +13,7 @@ from unobserved.errors import InputError
 from unobserved.followup.answer import Answer
 from unobserved.followup.linear_fit import fit_linear, parent_lists
 from unobserved.followup.source import prepare_again
-from unobserved.results.graph import GraphResult
+from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.summary import counted, series
 from unobserved.stats.correlation import Correlations, correlate
 
@@ -58,6 +58,7 @@ def diagnose(result: GraphResult, table: Any, **options: Any) -> Answer:
         `p_value` corrected for the number of tests of that check. The size is a correlation, except that for
         autocorrelation it is the rows that are worth one, and for outliers their number.
     """
+    check_graph(result)
     if len(result.variables) > _MOST_VARIABLES:
         raise InputError(f"diagnose takes at most {_MOST_VARIABLES:,} variables, not {len(result.variables):,}.")
     sample = prepare_again(result, table, options).sample

@@ -14,10 +14,10 @@ from unobserved.followup.answer import Answer
 from unobserved.followup.explaining_away import Remainder, Siblings, remainder
 from unobserved.followup.linear_fit import parent_lists
 from unobserved.followup.outside import Outside, read_outside
-from unobserved.followup.source import prepare_again
+from unobserved.followup.source import check_same_rows, prepare_again
 from unobserved.results.diagram import established
 from unobserved.results.findings import Hidden
-from unobserved.results.graph import GraphResult
+from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.names import known
 from unobserved.results.preparation import listing
 from unobserved.results.summary import counted, series
@@ -65,7 +65,9 @@ def identify(
         dependence `explained`, the `p_value` of what is left, the `correlation` with the estimated values, and a
         `verdict` of "fits", "partly", "no" or "untestable".
     """
+    check_graph(result)
     prepared = prepare_again(result, table, options)
+    check_same_rows(result, prepared)
     nodes = _chosen(result, hidden)
     if not nodes:
         return Answer(("The result has no hidden common cause to identify.",), pd.DataFrame(), ())

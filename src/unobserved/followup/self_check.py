@@ -19,7 +19,7 @@ from unobserved.methods.controls import Controls, Progress, silent
 from unobserved.methods.registry import graph_method
 from unobserved.prepare import Prepared
 from unobserved.results.findings import Hidden
-from unobserved.results.graph import GraphResult
+from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.labelling import label
 from unobserved.results.summary import counted, series
 
@@ -66,6 +66,7 @@ def self_check(
         ("claimed", "candidate" or "no"), with how many `children_found` and `other_children`, and the absolute
         `correlation` of the recovered values with the real ones.
     """
+    check_graph(result)
     if result.method == "pc":
         raise InputError("PC does not look for hidden variables, so there is nothing to check. Use another method.")
     if hubs < 1 or n_jobs == 0:

@@ -210,3 +210,8 @@ class GraphResult:
     def __reduce__(self) -> tuple:
         # Read-only mappings cannot be pickled.
         return GraphResult.from_dict, (self.to_dict(),)
+
+
+def check_graph(result: object) -> None:
+    if not isinstance(result, GraphResult):
+        raise InputError(f"The first argument is a result of discover, not a {type(result).__name__}.")

@@ -62,10 +62,14 @@ def fresh_names(amount: int, taken: Iterable[str], short: str, long: str) -> lis
 
 
 def _edges(links: Iterable[Link], names: Sequence[str]) -> tuple[Edge, ...]:
-    return tuple(
-        Edge(names[link.source], names[link.target], bool(link.directed), float(link.strength), bool(link.disputed))
-        for link in links
-    )
+    """The ends of an undirected edge are in alphabetical order, so that the order of the columns does not show."""
+    edges = []
+    for link in links:
+        source, target = names[link.source], names[link.target]
+        if target < source and not link.directed:
+            source, target = target, source
+        edges.append(Edge(source, target, bool(link.directed), float(link.strength), bool(link.disputed)))
+    return tuple(edges)
 
 
 def _name_latents(latents: Sequence[Latent], names: Sequence[str], new_names: list[str]) -> dict[int, Hidden]:
@@ -82,7 +86,8 @@ def _name_latents(latents: Sequence[Latent], names: Sequence[str], new_names: li
 
 def _hidden(latent: Latent, name: str, names: Sequence[str]) -> Hidden:
     def pairs(links: Iterable[tuple[int, int]]) -> tuple[NamePair, ...]:
-        return tuple((names[first], names[second]) for first, second in links)
+        named = ((names[first], names[second]) for first, second in links)
+        return tuple(sorted(named if latent.role == "mediator" else ((min(ends), max(ends)) for ends in named)))
 
     family = sorted(zip((names[child] for child in latent.children), map(float, latent.loadings), strict=True))
     return Hidden(

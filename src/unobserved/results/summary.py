@@ -66,7 +66,8 @@ def details(node: Hidden) -> dict[str, str]:
     """What there is to know about one hidden variable, under headings."""
     evidence = node.evidence
     strongest = sorted(zip(node.children, node.loadings, strict=True), key=lambda child: -abs(child[1]))
-    amount = f", {_rounded(evidence.strength)} {evidence.unit}" if math.isfinite(evidence.strength) else ""
+    is_measured = math.isfinite(evidence.strength) and evidence.strength != 0
+    amount = f", {_rounded(evidence.strength)} {evidence.unit}" if is_measured else ""
     needs = (
         f" It needs {counted(len(node.rival_links), 'link')}: {_pairs(node.rival_links, 3)}."
         if node.rival_links
