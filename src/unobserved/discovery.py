@@ -1,13 +1,13 @@
 """From a table to a causal graph."""
 
 import math
-import os
 import time as clock
 from collections.abc import Callable
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
+from unobserved.cluster import Readers, connect, count_workers
 from unobserved.errors import InputError
 from unobserved.methods.controls import Controls, Progress, silent
 from unobserved.methods.registry import graph_method
@@ -33,6 +33,7 @@ def discover(
     bootstrap: int = 0,
     mediators: bool = False,
     n_jobs: int | None = None,
+    client: Any = None,
     time_limit: float | None = None,
     progress: Progress | None = None,
     announce: Callable[[Preparation], None] | None = None,
@@ -43,7 +44,7 @@ def discover(
     Parameters
     ----------
     table : data frame, array of shape (rows, columns), path, or a list of those
-        One sample a row. The tables in a list are groups.
+        One sample a row. The tables in a list are groups. A long Parquet table or Dask frame is streamed.
     method : {"auto", "rlci", "pc"}
     seed : int
     group, time, adjust, exclude, transpose
@@ -56,6 +57,8 @@ def discover(
         Also examine the edges for hidden mediators. For the method "auto".
     n_jobs : int, optional
         Cores to use; all by default. The result does not depend on it.
+    client : dask.distributed.Client or the address of a scheduler, optional
+        Stream a long table, and run the resamples, on this cluster. The result is the same.
     time_limit : float, optional
         Seconds after which the search stops with what it has, marked as partial.
     progress : callable, optional
@@ -87,28 +90,30 @@ def discover(
     workers = count_workers(n_jobs)
 
     roles = {"group": group, "time": time, "adjust": adjust, "exclude": exclude}
-    prepared = prepare(table, method, transpose=transpose, knowledge=knowledge, **roles, **options)
-    if announce:
-        announce(prepared.preparation)
-    controls = Controls(seed, workers, prepared.constraints, progress or silent, started + (time_limit or math.inf))
-    structure = fit(prepared.sample, controls, **thresholds)
-    result = label(
-        structure, prepared.names, index=prepared.index, preparation=prepared.preparation, method=method, seed=seed
-    )
-    result = set_aside_trackers(result, prepared)
-    if bootstrap:
-        from unobserved.followup.stability import with_stability
+    progress = progress or silent
+    with connect(client) as cluster:
+        prepared = prepare(
+            table,
+            method,
+            Readers(workers, cluster, progress),
+            transpose=transpose,
+            knowledge=knowledge,
+            **roles,
+            **options,
+        )
+        if announce:
+            announce(prepared.preparation)
+        controls = Controls(seed, workers, prepared.constraints, progress, started + (time_limit or math.inf))
+        structure = fit(prepared.sample, controls, **thresholds)
+        result = label(
+            structure, prepared.names, index=prepared.index, preparation=prepared.preparation, method=method, seed=seed
+        )
+        result = set_aside_trackers(result, prepared)
+        if bootstrap:
+            from unobserved.followup.stability import with_stability
 
-        result = with_stability(result, prepared.sample, method, controls, thresholds, bootstrap)
+            result = with_stability(result, prepared.sample, method, controls, thresholds, bootstrap, cluster)
     return result
-
-
-def count_workers(n_jobs: int | None) -> int:
-    """All cores for None or -1, all but one for -2, and so on."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs is a number of cores, or -1 for all, not {n_jobs!r}.")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return cores if n_jobs is None else int(n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs))
 
 
 def _natural(name: str, value: Any) -> int:

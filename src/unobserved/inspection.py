@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from unobserved.cluster import Readers, connect, count_workers
 from unobserved.prepare import prepare
 from unobserved.results.preparation import Preparation
 
 
-def inspect(table: Any, **options: Any) -> Preparation:
+def inspect(table: Any, *, client: Any = None, **options: Any) -> Preparation:
     """Show the table's shape, the role of each column, its gaps, and the steps that `discover` would take.
 
     Parameters
@@ -38,6 +39,8 @@ def inspect(table: Any, **options: Any) -> Preparation:
         For numbers and dates that can be read in two ways.
     encoding : str
         Of a text file; UTF-8 by default.
+    client : dask.distributed.Client or the address of a scheduler, optional
+        Stream a long table on this cluster.
 
     Returns
     -------
@@ -48,4 +51,5 @@ def inspect(table: Any, **options: Any) -> Preparation:
     InputError
         If the table or an option cannot be used. The message names the cause.
     """
-    return prepare(table, **options).preparation
+    with connect(client) as cluster:
+        return prepare(table, None, Readers(count_workers(None), cluster), **options).preparation

@@ -5,7 +5,18 @@ from typing import Annotated, Any
 
 import typer
 
-from unobserved.cli.options import Files, Jobs, Json, Method, Out, Seed, given, with_input_options
+from unobserved.cli.options import (
+    Files,
+    Jobs,
+    Json,
+    Method,
+    Out,
+    Scheduler,
+    Seed,
+    given,
+    named_files,
+    with_input_options,
+)
 from unobserved.cli.terminal import check_targets, deliver, note, show_progress
 
 KnowledgeFile = Annotated[
@@ -31,6 +42,7 @@ def discover(
     ] = None,
     seed: Seed = 0,
     n_jobs: Jobs = None,
+    scheduler: Scheduler = None,
     alpha: Annotated[float | None, _threshold("pc, rlci: the level of each test of independence.")] = None,
     max_depth: Annotated[int | None, _threshold("pc, rlci: the largest conditioning set.")] = None,
     max_tests: Annotated[int | None, _threshold("pc, rlci: tests allowed for one column and size of set.")] = None,
@@ -46,7 +58,7 @@ def discover(
     """Find the causal graph of a table, with the variables that nobody measured."""
     import unobserved
 
-    check_targets(out, "graph", [*files, *_named_files(options | given(knowledge=knowledge))])
+    check_targets(out, "graph", [*files, *named_files(options | given(knowledge=knowledge))])
     thresholds = given(
         alpha=alpha,
         max_depth=max_depth,
@@ -65,6 +77,7 @@ def discover(
             bootstrap=bootstrap,
             mediators=mediators,
             n_jobs=n_jobs,
+            client=scheduler,
             time_limit=time_limit,
             progress=progress,
             announce=lambda preparation: note(f"{preparation}\n"),
@@ -75,12 +88,18 @@ def discover(
 
 
 @with_input_options()
-def inspect(files: Files, as_json: Json = False, knowledge: KnowledgeFile = None, *, options: dict[str, Any]) -> None:
+def inspect(
+    files: Files,
+    as_json: Json = False,
+    knowledge: KnowledgeFile = None,
+    scheduler: Scheduler = None,
+    *,
+    options: dict[str, Any],
+) -> None:
     """Show a table's shape, the role of each column, and what discover would do to it."""
     import unobserved
 
-    deliver(unobserved.inspect(files, knowledge=knowledge, **options), as_json, None, shown=100)
+    deliver(unobserved.inspect(files, knowledge=knowledge, client=scheduler, **options), as_json, None, shown=100)
 
 
-def _named_files(options: dict[str, Any]) -> list[str]:
-    return [str(item) for value in options.values() for item in (value if isinstance(value, list) else [value])]
+_named_files = named_files  # the name under which the direction command imports it

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from unobserved.cli.discover import KnowledgeFile, _named_files
-from unobserved.cli.options import Files, Jobs, Json, with_input_options
+from unobserved.cli.discover import KnowledgeFile
+from unobserved.cli.options import Files, Jobs, Json, named_files, with_input_options
 from unobserved.cli.terminal import check_targets, deliver, note, show_progress
 from unobserved.errors import InputError
 
@@ -110,7 +110,7 @@ def _start(saved: Path, out: Path | None, inputs: list[Path], options: dict[str,
     from unobserved.results.storage import load_graph
 
     paths = [out] if out else []
-    check_targets(paths, "table", [saved, *inputs, *_named_files(options)])
+    check_targets(paths, "table", [saved, *inputs, *named_files(options)])
     return load_graph(saved), paths
 
 

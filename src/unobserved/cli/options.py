@@ -20,6 +20,10 @@ Out = Annotated[
 Method = Annotated[str, typer.Option(help="auto (the default search), rlci or pc.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Jobs = Annotated[int | None, typer.Option("--n-jobs", help="Cores to use.", show_default="all")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Stream a long table, and resample, on the cluster of this Dask scheduler."),
+]
 
 _READING, _COLUMNS = "Reading the table", "Roles of the columns (repeat a flag, or separate names with commas)"
 _Names = list[str] | None
@@ -73,6 +77,11 @@ def with_input_options(*left_out: str) -> Callable[[Callable[..., None]], Callab
         return gathering
 
     return decorate
+
+
+def named_files(options: dict[str, Any]) -> list[str]:
+    """Every value of the flags, any of which may be a file that `--out` must not replace."""
+    return [str(item) for value in options.values() for item in (value if isinstance(value, list) else [value])]
 
 
 def given(**flags: Any) -> dict[str, Any]:

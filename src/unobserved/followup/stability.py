@@ -6,6 +6,7 @@ still shows. The price is half the power: a true but faint finding has a low sta
 """
 
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from unobserved.arrays import Ints
+from unobserved.cluster import on_cluster
 from unobserved.errors import InputError
 from unobserved.followup.matching import Family, match
 from unobserved.followup.reruns import run_all
@@ -48,19 +50,25 @@ def with_stability(
     controls: Controls,
     thresholds: Mapping[str, Any],
     resamples: int,
+    client: Any = None,
 ) -> GraphResult:
     """The result with a stability on each link, arrow and hidden variable.
 
-    Each resample has its own seed, so the answer is the same at any worker count and on any joblib backend.
+    Each resample has its own seed, so the answer is the same at any worker count, and on a Dask `client`.
     """
     if len(sample.values) < _FEWEST_ROWS:
         raise InputError(f"bootstrap needs at least {_FEWEST_ROWS} rows, and this table has {len(sample.values)}.")
     units = choose_units(sample)
     inner = replace(controls, workers=1, progress=silent)
-    rerun = partial(_rerun, sample, units, method, inner, dict(thresholds))
+    due = time.time() + controls.deadline - time.monotonic()  # a monotonic clock means nothing on another machine
+    rerun = partial(_rerun, sample, units, method, inner, due, dict(thresholds))
     numbers = takewhile(lambda _: not controls.out_of_time(), range(resamples))
     tally, refusals, finished = Counter[tuple](), [], 0
-    for outcome in run_all(rerun, numbers, resamples, controls.workers):
+    if client is None:
+        outcomes = run_all(rerun, numbers, resamples, controls.workers)
+    else:
+        outcomes = on_cluster(client, rerun, list(numbers))
+    for outcome in outcomes:
         if isinstance(outcome, InputError):
             refusals.append(outcome)
         elif not outcome.partial:
@@ -112,9 +120,12 @@ def half_sample(sample: Sample, units: Units, seed: int, number: int) -> Sample:
 
 
 def _rerun(
-    sample: Sample, units: Units, method: str, controls: Controls, thresholds: dict[str, Any], number: int
+    sample: Sample, units: Units, method: str, controls: Controls, due: float, thresholds: dict[str, Any], number: int
 ) -> Structure | InputError:
     """A refusal is returned, not raised: it must not cost the user the result from the whole table."""
+    controls = replace(controls, deadline=time.monotonic() + due - time.time())
+    if controls.out_of_time():
+        return Structure((), partial=True)
     half = half_sample(sample, units, controls.seed, number)
     try:
         return replace(graph_method(method)(half, controls, **thresholds), stages={})

@@ -12,6 +12,7 @@ from unobserved.errors import InputError
 from unobserved.prepare.dates import UnreadableDates, days_since_epoch, looks_like_date, parse_dates
 from unobserved.read.tokens import GAPS, decimal_mark, fold, is_number, to_number
 
+DATA_ROW = "<data row>"  # the name of an index that holds positions in a longer table
 _PROBED = 200  # cells that are enough to tell what a column holds
 _SPELLING = re.compile(r"\x1b\[[0-9;]*m|\.$")
 _SCALES = [
@@ -46,6 +47,8 @@ class Column:
 
 
 def place(name: str, index: pd.Index, row: int) -> str:
+    if index.name == DATA_ROW:
+        return f"Column {name!r}, data row {index[row] + 1},"
     label = "" if isinstance(index, pd.RangeIndex) else f" ({index[row]})"
     return f"Column {name!r}, data row {row + 1}{label},"
 

@@ -1,5 +1,6 @@
 """From what the user gave to one table with a sample in each row."""
 
+from collections.abc import Collection
 from typing import Any
 
 from unobserved.errors import InputError
@@ -17,6 +18,12 @@ _SHORT_LIST = 10  # in a longer list of names to keep, some may be absent from t
 
 
 def load(source: Any, options: Options) -> tuple[Table, Sources, Style]:
+    table, headings = _read_whole(source, options)
+    return join(table, options, headings)
+
+
+def _read_whole(source: Any, options: Options) -> tuple[Table, set[str]]:
+    """The table, and the names that its columns had before it was transposed."""
     parts = parts_of(source)
     keep = None if options.keep is None else set(names_in(options.keep, (), options.encoding))
     covariates = [name for value in (options.group, options.time, options.adjust) for name in _texts(value)]
@@ -29,7 +36,12 @@ def load(source: Any, options: Options) -> tuple[Table, Sources, Style]:
         elif options.transpose is None:
             refuse_if_transposed(table, keep or ())
         tables.append(table)
-    table = stack(tables, [str(part) if is_path(part) else f"table {number + 1}" for number, part in enumerate(parts)])
+    labels = [str(part) if is_path(part) else f"table {number + 1}" for number, part in enumerate(parts)]
+    return stack(tables, labels), headings
+
+
+def join(table: Table, options: Options, headings: Collection[str] = ()) -> tuple[Table, Sources, Style]:
+    """The table with its sample sheets, and the way that its cells are written."""
     frame = table.frame
     if frame.empty:
         raise InputError(f"The table is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")

@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unobserved.cluster import Readers, count_workers
 from unobserved.errors import InputError
 from unobserved.prepare.cells import interpret
 from unobserved.prepare.cleaning import arrange, refuse_infinite, residuals
 from unobserved.prepare.covariates import design_of, gather
+from unobserved.prepare.drawing import can_draw, few_columns
 from unobserved.prepare.loading import load
 from unobserved.prepare.options import Options, columns_in, unknown
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.roles import note_parsing
 from unobserved.prepare.variables import Variables, standardize
+from unobserved.read.partitions import open_long
 from unobserved.results.preparation import Preparation, listing
 from unobserved.stats.sample import Sample
 
@@ -36,6 +39,9 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
     if names[0] == names[1]:
         raise InputError(f"Give two different columns, not {names[0]!r} twice.")
     options = Options.from_keywords(keywords | {"keep": names})
+    long = None if isinstance(table, pd.DataFrame) else open_long([table], Readers(count_workers(None)))
+    if long and can_draw(long, options):
+        table = few_columns(long, options)
     source, sources, style = load(table, options)
     ledger, index, known = sources.ledger, source.frame.index, [*source.frame.columns, *sources.extra]
     covariates = gather(sources, source.groups, options, set(columns_in(options.categorical, known)), style)

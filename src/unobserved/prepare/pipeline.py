@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unobserved.arrays import Flags, Ints
+from unobserved.cluster import Readers
 from unobserved.errors import InputError
 from unobserved.prepare.cells import Column, Style, interpret
 from unobserved.prepare.cleaning import arrange
 from unobserved.prepare.covariates import design_of, gather
 from unobserved.prepare.depth import estimate_depth
-from unobserved.prepare.knowledge import as_knowledge
+from unobserved.prepare.drawing import can_draw, draw
+from unobserved.prepare.knowledge import Knowledge, as_knowledge
 from unobserved.prepare.ledger import Ledger
-from unobserved.prepare.loading import kept_columns, load
+from unobserved.prepare.loading import join, kept_columns, load
 from unobserved.prepare.options import Options, columns_in, names_in
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.regression import curve, curve_terms
 from unobserved.prepare.roles import IDENTIFIER, sort_columns
 from unobserved.prepare.sheets import Sources
+from unobserved.prepare.survey import survey
 from unobserved.prepare.variables import Variables, take_columns
 from unobserved.prepare.workbench import Workbench, require_two
+from unobserved.read import Table, parts_of
 from unobserved.read.limits import check_shape
+from unobserved.read.partitions import open_long
 from unobserved.results.preparation import Preparation
 from unobserved.stats.sample import Sample
 
@@ -31,14 +37,33 @@ _NOT_KEPT = "not on the list to keep"
 _MOST_IGNORED = 200  # a longer list of columns that were not kept is a genome: a matter for `identify`
 
 
-def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
+def prepare(table: Any, method: str | None = None, readers: Readers | None = None, **keywords: Any) -> Prepared:
     """Read, check and standardize a table. The keywords are those of `unobserved.inspect`.
 
-    With the name of a `method`, a table too large for it is refused before any arithmetic.
+    With the name of a `method`, a table too large for it is refused before any arithmetic. A long Parquet table or
+    Dask frame is streamed by the `readers`, and its sample is some of its rows.
     """
     options = Options.from_keywords(keywords)
     knowledge = None if options.knowledge is None else as_knowledge(options.knowledge)
-    source, sources, style = load(table, options)
+    long = open_long(parts_of(table), readers or Readers())
+    if long is None or not can_draw(long, options):
+        return _prepare_rows(*load(table, options), options, knowledge, method)[0]
+    drawn = draw(long, options)
+    source, sources, style = join(drawn.table, options)
+    prepared, variables = _prepare_rows(source, sources, style, options, knowledge, method, long.rows)
+    prepared = replace(prepared, index=drawn.labels[source.frame.index.get_indexer(prepared.index)])
+    return survey(long, prepared, source.frame, variables, style, options, correlating=method in ("pc", "rlci"))
+
+
+def _prepare_rows(
+    source: Table,
+    sources: Sources,
+    style: Style,
+    options: Options,
+    knowledge: Knowledge | None,
+    method: str | None,
+    drawn_from: int | None = None,
+) -> tuple[Prepared, Variables]:
     frame, ledger = source.frame, sources.ledger
     known = {*frame.columns.tolist(), *sources.extra}
     numeric, categorical = (set(columns_in(names, known)) for names in (options.numeric, options.categorical))
@@ -46,7 +71,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     chosen, unkept = _choose_columns(sources, options, numeric | categorical)
     check_shape(len(chosen), chosen.shape[1], method)
 
-    variables, categories = sort_columns(chosen, style, covariates.groups, numeric, categorical, ledger)
+    variables, categories = sort_columns(chosen, style, covariates.groups, numeric, categorical, ledger, drawn_from)
     covariates.adjust |= categories
     ledger.roles |= dict.fromkeys(categories, "adjustment")
     ignored = [name for name, why in ledger.left_out.items() if name in known and why not in (_NOT_KEPT, IDENTIFIER)]
@@ -76,7 +101,7 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
     ledger.steps += [knowledge.describe()] if knowledge else []
     gaps = {names[column]: int(variables.gaps[column]) for column in np.flatnonzero(variables.gaps)}
     roles = {name: kinds[name] for name in names} | ledger.roles
-    return Prepared(
+    prepared = Prepared(
         sample=Sample(work.standard, covariates.groups, work.spent),
         names=names,
         index=frame.index if len(rows) == len(frame) and (np.diff(rows) > 0).all() else frame.index[rows],
@@ -86,7 +111,9 @@ def prepare(table: Any, method: str | None = None, **keywords: Any) -> Prepared:
         log_depth=depth.logs if depth and not depth.removable else None,
         design=design,
         row_weights=work.weights,
+        logged=bool(scale.logged.any()),
     )
+    return prepared, variables
 
 
 def _choose_columns(sources: Sources, options: Options, typed: set[str]) -> tuple[pd.DataFrame, list[str]]:

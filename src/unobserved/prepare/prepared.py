@@ -24,3 +24,4 @@ class Prepared:
     log_depth: Floats | None = None  # of each row of a table of counts, if it is still in the values
     design: Design = field(default_factory=Design)  # what was regressed out
     row_weights: Floats | None = None  # what each row was multiplied by after that
+    logged: bool = False  # some variables are logarithms of their columns

@@ -36,8 +36,12 @@ def sort_columns(
     numeric: Collection[str],
     categorical: Collection[str],
     ledger: Ledger,
+    drawn_from: int | None = None,
 ) -> tuple[Variables, dict[str, Column]]:
-    """The variables, and the categories to adjust for. `numeric` and `categorical` override appearances."""
+    """The variables, and the categories to adjust for. `numeric` and `categorical` override appearances.
+
+    If the frame was `drawn_from` so many rows, its index holds their positions.
+    """
     names = frame.columns.tolist()
     dtypes = frame.dtypes.tolist()
     plain = {dtype for dtype in set(dtypes) if dtype.kind in "fiub"}
@@ -59,7 +63,9 @@ def sort_columns(
 
     variables = Variables.of(names, values)
     with np.errstate(invalid="ignore"):  # infinite values are refused later, by row and column
-        reasons = _not_measurements(variables, groups, {*numeric, *(n for n, c in parsed.items() if c.levels)})
+        settled = {*numeric, *(name for name, column in parsed.items() if column.levels)}
+        strides = np.diff(frame.index) if drawn_from else 1
+        reasons = _not_measurements(variables, groups, settled, strides, drawn_from or len(frame))
     for position in [position for position, reason in reasons.items() if reason == "codes"]:
         name = names[position]
         categories[name] = interpret(name, pd.Series(values[:, position]), style, labels=True)
@@ -139,7 +145,9 @@ def has_code_name(name: str) -> bool:
     return has_id_name(name) or (parts[-1] in _CODE_WORDS and _COUNTING_WORDS.isdisjoint(parts))
 
 
-def _not_measurements(variables: Variables, groups: Ints | None, settled: Collection[str]) -> dict[int, str]:
+def _not_measurements(
+    variables: Variables, groups: Ints | None, settled: Collection[str], strides: Ints | int, rows: int
+) -> dict[int, str]:
     """The numeric columns that count rows, tell the time or stand for labels."""
     reasons = {}
     names, values = variables.names, variables.values
@@ -149,12 +157,12 @@ def _not_measurements(variables: Variables, groups: Ints | None, settled: Collec
         name, column, whole = names[position], values[:, position], variables.whole[position]
         if name in settled:
             continue
-        steps = np.diff(column)[inside]
+        steps = (np.diff(column) / strides)[inside]
         if whole and len(steps) and abs(steps[0]) == 1 and (steps == steps[0]).all():
             reasons[position] = COUNTER
         elif position in clocks and (_keeps_time(steps) or (whole and name.lower() in ("date", "timestamp"))):
             reasons[position] = DATES
-        elif whole and _numbers_the_rows(name, column):
+        elif whole and _numbers_the_rows(name, column, rows):
             reasons[position] = IDENTIFIER
         elif whole and has_code_name(name):
             levels = len(distinct(column))
@@ -163,9 +171,10 @@ def _not_measurements(variables: Variables, groups: Ints | None, settled: Collec
     return reasons
 
 
-def _numbers_the_rows(name: str, column: Floats) -> bool:
+def _numbers_the_rows(name: str, column: Floats, rows: int) -> bool:
     """All different, and either named like a record's number or a shuffled run such as 1001, 1002... Ranks are not."""
-    run = column.min() > len(column) and np.ptp(column) == len(column) - 1
+    unseen = 20 * (rows / len(column) - 1)  # drawn rows miss the two ends of a run by less
+    run = column.min() > rows and 0 <= rows - 1 - np.ptp(column) <= unseen
     return bool(run or _RECORDS.fullmatch("".join(words(name)))) and len(distinct(column)) == len(column)
 
 

@@ -27,9 +27,8 @@ class Scale:
 def choose_scale(variables: Variables, standard: Floats, scale: str, selection: bool) -> Scale:
     """`selection` says that the variables were picked from many more columns, as genes are."""
     values, positive = variables.values, variables.lowest >= 0
-    if scale == "log" and not positive.all():
-        name = variables.names[int(np.argmin(positive))]
-        raise InputError(f"The log scale needs values of 0 or more, but column {name!r} has negative ones.")
+    if scale == "log":
+        refuse_negative(variables)
     if scale != "auto" or not positive.any():
         return Scale(positive & (scale == "log"))
     skews = np.zeros(len(positive))
@@ -49,6 +48,12 @@ def choose_scale(variables: Variables, standard: Floats, scale: str, selection: 
     if abundances:  # they stay on one scale
         heavy[skews > 0.5] = [len(distinct(values[:, column])) > 2 for column in np.flatnonzero(skews > 0.5)]
     return Scale(heavy)
+
+
+def refuse_negative(variables: Variables) -> None:
+    for column in np.flatnonzero(variables.lowest < 0):
+        name = variables.names[column]
+        raise InputError(f"The log scale needs values of 0 or more, but column {name!r} has negative ones.")
 
 
 def _is_count_table(values: Floats, counted: Flags, skews: Floats, selection: bool) -> bool:

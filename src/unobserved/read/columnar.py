@@ -9,11 +9,15 @@ from unobserved.read.limits import check_cells
 from unobserved.read.table import Format, Table, named
 
 
-def read_parquet(path: Path, _: Format) -> Table:
+def open_parquet(path: Path) -> Any:
     """One file, or a folder of partitions."""
     from pyarrow import dataset
 
-    source = dataset.dataset(path, format="parquet", partitioning="hive")
+    return dataset.dataset(path, format="parquet", partitioning="hive")
+
+
+def read_parquet(path: Path, _: Format) -> Table:
+    source = open_parquet(path)
     check_cells(source.count_rows(), len(source.schema))
     return from_arrow(source.to_table())
 

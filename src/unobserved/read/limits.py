@@ -11,6 +11,18 @@ MAX_VARIABLES = {"auto": 5_000, "pc": 30_000, "rlci": 30_000}
 _BYTES_A_CELL = 32  # the table as read, as numbers, standardized, and one working copy
 _BYTES_A_PAIR = {"auto": 64, "pc": 16, "rlci": 16}
 _BYTES_A_FILE_BYTE = 4
+LONG_CELLS, LONG_ROWS = 40_000_000, 200_000  # fixed, so that the answer does not depend on the machine's memory
+DRAWN_CELLS, DRAWN_ROWS = 20_000_000, (10_000, 250_000)
+
+
+def is_long(rows: int, columns: int) -> bool:
+    """Whether a table that can be streamed is."""
+    return rows > LONG_ROWS and rows * columns > LONG_CELLS
+
+
+def rows_to_draw(columns: int) -> int:
+    """As many cells as the default search ever reads, and over three times the rows that it reads by default."""
+    return min(max(DRAWN_CELLS // columns, DRAWN_ROWS[0]), DRAWN_ROWS[1])
 
 
 def machine_memory() -> float:

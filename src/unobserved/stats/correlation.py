@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from unobserved.arrays import Floats, Ints
 from unobserved.stats.memory import measure_memory
-from unobserved.stats.sample import Sample
+from unobserved.stats.sample import Census, Sample
 
 _TILE = 2048  # columns at a time, which bounds the temporary arrays
 _CHUNK_CELLS = 8_000_000  # cells at a time, so that Ctrl-C never waits long for a product
@@ -138,6 +138,8 @@ def correlate(
     """
     values = sample.values
     rows, columns = values.shape
+    if census := sample.census:
+        return _from_census(census, definite)
     counts = np.empty((columns, columns), np.int32) if np.isnan(np.einsum("ij->", values)) else None
     matrix = np.empty((columns, columns))
     tiles = [slice(start, start + _TILE) for start in range(0, columns, _TILE)]
@@ -157,6 +159,16 @@ def correlate(
     if definite and counts is not None:
         matrix = make_definite(matrix)
     return Correlations(matrix, rows, counts, measure_memory(values, sample.groups), sample.spent)
+
+
+def _from_census(census: Census, definite: bool) -> Correlations:
+    matrix = (census.matrix + census.matrix.T) / 2
+    np.fill_diagonal(matrix, 1)
+    no_memory = np.zeros((len(matrix), 0))
+    if census.counts is None:
+        return Correlations(matrix, census.rows, None, no_memory)
+    counts = np.minimum(census.counts, np.iinfo(np.int32).max).astype(np.int32, order="C")
+    return Correlations(make_definite(matrix) if definite else matrix, census.rows, counts, no_memory)
 
 
 def _tile_moments(values: Floats, left: slice, right: slice) -> Moments:

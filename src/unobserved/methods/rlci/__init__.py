@@ -93,6 +93,7 @@ def fit(
 
     controls.progress("RLCI stages", 2, 4)
     rows = correlations.pair_rows(edges.first, edges.second)
+    rows *= len(sample.values) / correlations.rows  # from here on, a long table is known by its drawn rows
     intensities = measure(sample.values, edges.first, edges.second, rows)
     stages["intensity"] = edges.stage(intensities.values, intensities.values)
     faint, shortfall = faint_links(intensities, ~edges.disputed, intensity_ratio, alpha, len(correlations.matrix))
