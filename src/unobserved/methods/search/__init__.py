@@ -4,11 +4,12 @@ from numbers import Real
 
 from unobserved.errors import InputError
 from unobserved.methods.controls import Controls
-from unobserved.methods.search import candidates, curves
-from unobserved.methods.search.columns import Columns, read_columns
+from unobserved.methods.search import candidates, curves, tidying
+from unobserved.methods.search.columns import read_columns
 from unobserved.methods.search.findings import Describer
 from unobserved.methods.search.hidden import HiddenSearch
 from unobserved.methods.search.model import Model
+from unobserved.methods.search.notes import write_notes
 from unobserved.methods.search.order import search_order
 from unobserved.methods.search.orientation import Orienter
 from unobserved.methods.search.pricing import set_prices
@@ -48,13 +49,14 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     describer = Describer(model, residuals, sample, curves.straighten(model, residuals))
 
     judge = Judge(model, residuals, controls)
-    HiddenSearch(judge).run()
-    judge.weigh_all()
+    audit = HiddenSearch(judge).run()
+    tidying.merge_curves_of_one_cause(judge)
     suspects = candidates.set_aside_proxies(judge, describer)
+    tidying.widen_broad_causes(model)
     orienter = Orienter(model, residuals, odds)
     orienter.climb(controls)
     hidden = describer.latents({node: judge.verdicts[node] for node in model.hidden})
-    links, hidden_links = describer.links(orienter.arrows(), judge.audit.loops if judge.audit else ())
+    links, hidden_links = describer.links(orienter.arrows(audit), audit.loops)
     suspects += candidates.find_candidates(judge, describer)
     if mediators:
         from unobserved.methods.search.mediation import add_mediators
@@ -70,20 +72,6 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
         tuple(hidden_links),
         tuple(suspects),
         settings={"tolerance": tolerance, "mediators": mediators},
-        notes=tuple(_notes(sample, table, model, by_skew=odds is not None)),
+        notes=tuple(write_notes(sample, table, model, by_skew=odds is not None)),
         partial=controls.out_of_time(),
     )
-
-
-def _notes(sample: Sample, table: Columns, model: Model, by_skew: bool) -> list[str]:
-    pricing, used = model.pricing, table.values.shape[1]
-    notes = [f"Links with a partial correlation under about {pricing.weakest:.2f} are not drawn."]
-    if used < len(sample.values):
-        notes.append(f"The search read {used:,} of the {len(sample.values):,} rows, drawn at random.")
-    if pricing.rows < 0.8 * used:
-        notes.append(f"After autocorrelation, gaps and adjustments, the rows are worth about {pricing.rows:,.0f}.")
-    if table.repaired:
-        notes.append(f"Extreme cells that no related column reflects were set aside: {table.repaired:,}.")
-    if by_skew:
-        notes.append("The columns are nearly Gaussian, so directions assume that all their noise is skewed one way.")
-    return notes

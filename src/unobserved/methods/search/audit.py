@@ -21,6 +21,7 @@ class Audit:
         self.edges = [e for e in model.edges() if max(e) < model.columns and not residuals.coarse[list(e)].any()]
         self.suspicion, self.misfit = np.zeros((2, len(self.edges)))
         self.loops: set[frozenset[int]] = set()
+        self.unexplained: dict[frozenset[int], float] = {}  # over 1 where even a curve leaves dependence
         if not self.edges:
             return
         noises = {node: residuals.of(model, node) for node in {node for edge in self.edges for node in edge}}
@@ -31,6 +32,7 @@ class Audit:
             tail, head = self.edges[k]
             own = noises[head]
             curved = shape.dependence(cumulants(residuals, noises[tail], own.values, own.seen, [tail, head]))
+            self.unexplained[frozenset(self.edges[k])] = min(float(direct[k]), curved) / _REJECTED
             if curved > _REJECTED and shape.feedback_misfit(pairs[k]) < _ACCEPTED:
                 self.loops.add(frozenset(self.edges[k]))
 

@@ -8,11 +8,12 @@ import numpy as np
 from unobserved.methods.search import moves, proposals
 from unobserved.methods.search.findings import DIRECT, PATTERN, UNIT, Describer
 from unobserved.methods.search.model import Model
-from unobserved.methods.search.weighing import FIRST_MARGIN, TIE, Judge, Verdict
+from unobserved.methods.search.weighing import FIRST_MARGIN, NEAR_MISS, TIE, Judge, Verdict
 from unobserved.methods.structure import Evidence, Latent
 
 _WEAK = 0.6  # of the median link's partial correlation
 _REFUTED = -0.5  # prices
+_DRIVERS = 3
 _TIE = Evidence("fits about as well as direct effects", 0.0, UNIT, PATTERN, DIRECT)
 _WEAK_LINK = Evidence(
     "a link much weaker than the others",
@@ -45,7 +46,7 @@ def find_candidates(judge: Judge, describer: Describer) -> list[Latent]:
     """The families that tied with their rival, then the weak links. No edge is in two of them."""
     model, found = judge.model, []
     taken: set[tuple[int, int]] = set()
-    ties = [(family, False) for family in sorted(judge.near_misses, key=len, reverse=True)]
+    ties = [(family, False) for family in sorted(map(list, judge.near_misses), key=lambda one: (-len(one), one))]
     for family, weak in ties + [(pair, True) for pair in _weak_links(model)]:
         pairs = set(combinations(sorted(family), 2))
         if judge.controls.out_of_time() or pairs & taken or not proposals.unexplained(model, family):
@@ -63,15 +64,25 @@ def _try(judge: Judge, describer: Describer, family: list[int], weak: bool) -> L
         return None
     saved = model.checkpoint()
     before = [(tail, head) for head in family for tail in model.measured(model.parents(head))]
-    hidden, latent = moves.introduce(model, family, search=not weak), None
-    if hidden is not None and sorted(model.children(hidden)) == sorted(family):
-        links = tuple(edge for edge in before if not model.adjacent(*edge))
-        verdict = Verdict(model.score() - saved.score + judge.allowance(hidden), judge.shape(hidden), links)
-        if links and (verdict.shape > _REFUTED if weak else verdict.support > -TIE):
-            (latent,) = describer.latents({hidden: verdict})
-            tie = replace(_TIE, strength=min(verdict.support, FIRST_MARGIN) * model.pricing.nats)
-            latent = replace(latent, replaces=latent.rival_links, evidence=_WEAK_LINK if weak else tie)
-    model.restore(saved)
+    # As it stands; with the edges nearby chosen afresh; then driven by a parent of one member.
+    drivers = sorted({tail for tail, _ in before} - set(family))[:_DRIVERS] if len(family) > 2 else []
+    starts = [([], False)] if weak else [([], False), ([], True), *(([driver], False) for driver in drivers)]
+    latent = None
+    for parents, search in starts:
+        hidden = moves.introduce(model, family, parents, search=search)
+        if hidden is not None and sorted(model.children(hidden)) == sorted(family):
+            links = tuple(edge for edge in before if not model.adjacent(*edge))
+            fit = model.score() - saved.score + judge.allowance(hidden)
+            least = -NEAR_MISS if len(family) > 2 else -TIE
+            if links and (weak or fit > least - 1):
+                verdict = Verdict(fit, judge.shape(hidden), links)
+                if verdict.shape > _REFUTED and (weak or verdict.support > least):
+                    (latent,) = describer.latents({hidden: verdict})
+                    tie = replace(_TIE, strength=min(verdict.support, FIRST_MARGIN) * model.pricing.nats)
+                    latent = replace(latent, replaces=latent.rival_links, evidence=_WEAK_LINK if weak else tie)
+        model.restore(saved)
+        if latent:
+            break
     return latent
 
 

@@ -23,7 +23,7 @@ class Columns:
     rows: Ints | slice  # and its rows
     sample: Sample  # the same values, with their groups
     ties: Floats  # the chance that two values of a column are equal
-    coarse: Flags
+    coarse: Flags  # has no usable shape
     rounding: Floats  # the share of a bell-shaped quantity's variance that a column's few levels would lose
     repaired: int  # cells
 
@@ -57,6 +57,8 @@ def read_columns(sample: Sample, tolerance: float, seed: int) -> Columns:
         rounding[column] = _rounding(counts) if ties[column] > _COARSE else 0
     coarse = ties > _COARSE
     repaired = outliers.repair(values, glance, coarse)
+    # Centring groups of two or three mixes each row's noise with its mates', and leaves no shape to read.
+    coarse |= sample.spent > len(sample.values) / 4
     if repaired or len(sample.values) > most:
         standardize(values)
     spent = round(sample.spent * len(table) / len(sample.values))

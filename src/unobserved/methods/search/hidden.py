@@ -5,7 +5,7 @@ import numpy as np
 from unobserved.methods.search import moves, proposals, refining
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.family import Family
-from unobserved.methods.search.weighing import MARGIN, TIE, Judge
+from unobserved.methods.search.weighing import MARGIN, NEAR_MISS, TIE, Judge
 
 _PROMISING = -1.6  # prices; a first fit that loses less is worth refining
 _PATIENCE = 2.0  # prices, times about the family's links: a greater loss is not even searched around
@@ -15,7 +15,7 @@ _PARENT_EVIDENCE = 5.0  # chi-square
 
 
 class HiddenSearch:
-    """Adds to the judge's model the hidden variables that improve on the graph as it stands."""
+    """Adds to the judge's model the hidden variables that improve on the graph and then beat their rivals."""
 
     def __init__(self, judge: Judge) -> None:
         self.judge, self.model, self.residuals, self.controls = judge, judge.model, judge.residuals, judge.controls
@@ -23,7 +23,7 @@ class HiddenSearch:
         self._hopefuls: list[list[int]] = []
         self._refined: set[tuple[int, frozenset[int]]] = set()
 
-    def run(self) -> None:
+    def run(self) -> Audit:
         model = self.model
         for _ in range(_ROUNDS):
             families = proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)
@@ -34,6 +34,14 @@ class HiddenSearch:
         self.judge.audit = audit = Audit(model, self.residuals)
         self._tried.clear()
         self._round(proposals.odd_families(model, audit))
+        self.judge.weigh_all()
+        # Roles can be settled only now that the losers are gone, and one change may free another.
+        for hidden in model.hidden * 2:
+            if hidden in model.hidden:
+                self._cast(hidden)
+        self.judge.weigh_all()
+        self.judge.drop_doubtful()
+        return audit
 
     def _round(self, families: list[list[int]]) -> bool:
         model, found = self.model, False
@@ -113,23 +121,32 @@ class HiddenSearch:
                     return True
                 if len(family) > 2:
                     self._hopefuls.append(family)
+                    if model.score() - saved.score > -NEAR_MISS and max(family) < model.columns:
+                        self.judge.near_misses.add(tuple(family))
                 if support > -TIE:
-                    self.judge.near_misses.append(model.measured(model.children(hidden)))
+                    self.judge.near_misses.add(tuple(model.measured(model.children(hidden))))
             model.restore(saved)
         return False
 
     def _cast(self, hidden: int) -> None:
         """Where covariance cannot tell a parent from a child, let the cumulants. If they are silent, it is a child."""
         model = self.model
-        if len(parents := model.parents(hidden)) == 1 and parents[0] < model.columns:
-            self._if_no_worse(hidden, [*model.children(hidden), *parents], [])
+
+        def covered(node: int) -> bool:
+            return {node, *model.parents(node)} - {hidden} == {node, *model.parents(hidden)}
+
+        for parent in model.measured(model.parents(hidden)):
+            if parent in model.parents(hidden) and covered(parent):
+                others = [node for node in model.parents(hidden) if node != parent]
+                self._if_no_worse(hidden, [*model.children(hidden), parent], others)
         children = model.measured(model.children(hidden))
-        free = [k for k, child in enumerate(children) if model.parents(child) == [hidden]]
-        if free and len(children) > 2 and not model.parents(hidden) and not self.residuals.coarse[children].any():
+        free = [k for k, child in enumerate(children) if covered(child)]
+        if free and len(children) > 2 and not self.residuals.coarse[children].any():
             margins = np.subtract(*Family(model, self.residuals, hidden).misfits(free))
             if margins.min() < -_PARENT_EVIDENCE - 2 * np.log(len(free)):
                 source = children[free[margins.argmin()]]
-                self._if_no_worse(hidden, [node for node in model.children(hidden) if node != source], [source])
+                others = [node for node in model.children(hidden) if node != source]
+                self._if_no_worse(hidden, others, [*model.parents(hidden), source])
 
     def _if_no_worse(self, hidden: int, children: list[int], parents: list[int]) -> None:
         model, saved = self.model, self.model.checkpoint()

@@ -8,6 +8,7 @@ from unobserved.arrays import Flags
 from unobserved.methods.controls import Controls
 from unobserved.methods.meek import equivalence_class
 from unobserved.methods.search import network as kernels
+from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.skew import Odds
@@ -65,7 +66,7 @@ class Orienter:
             return -np.inf, {}
         return self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2, plan
 
-    def arrows(self) -> Flags:
+    def arrows(self, audit: Audit) -> Flags:
         """[tail, head] for each edge of the model whose direction the data or prior knowledge settle."""
         model = self.model
         edges, size = model.edges(), len(model.network.rank)
@@ -82,7 +83,9 @@ class Orienter:
                     gain, _ = self.reversal(tail, head, _DOUBT)
                     doubtful[tail, head] = gain > -1 and not model.descends(head, tail, besides=True)
                 else:
-                    known[tail, head] = self._preference(tail, head) > self.settled
+                    # The better of two wrong models proves little.
+                    misfit = 0.0 if self.skew_odds else audit.unexplained.get(frozenset((tail, head)), 0.0)
+                    known[tail, head] = self._preference(tail, head) > self.settled * max(3 * misfit, 1)
         return equivalence_class(dag, known)[0] & ~doubtful
 
     def _preference(self, tail: int, head: int) -> float:

@@ -12,6 +12,7 @@ from unobserved.stats.correlation import Correlations
 
 REQUIRED = -50.0  # outweighs any gain in fit
 _LEAST_BIC = 5.0  # in few rows, log(rows) would admit one chance correlation in ten
+_FEWEST_ROWS, _UNAFFORDABLE = 4, 30.0
 _FALSE_ALARMS = 0.02
 _EDGES_A_COLUMN = 1.5
 
@@ -33,22 +34,21 @@ class Pricing:
         """The price of a typical edge in log-likelihood."""
         return self.price * self.trusted_rows / 2
 
-    @property
-    def weakest(self) -> float:
-        """The partial correlation that just earns a typical edge."""
-        return float(np.sqrt(-np.expm1(-self.price)))
+    def discount(self, odds: float) -> float:
+        """The price of an edge with these prior odds against it, over that of a typical edge."""
+        return _threshold(self.trusted_rows, odds) / (2 * self.nats)
 
 
 def set_prices(correlations: Correlations, tolerance: float, constraints: Constraints | None) -> Pricing:
     """BIC plus the prior odds against an edge, with every correlation off by about `tolerance` at any sample size."""
     columns = len(correlations.matrix)
     plain = np.full((1, 1), float(correlations.rows - correlations.spent))
-    rows = np.maximum((plain if correlations.plain else correlations.effective_rows()) - 2, 1)
+    rows = np.maximum((plain if correlations.plain else correlations.effective_rows()) - 3, 1)
     typical = float(np.median(rows))
     trusted = 1 / (1 / typical + tolerance**2)
-    threshold = max(np.log(trusted), _LEAST_BIC) + 2 * np.log(_odds_against_an_edge(correlations.matrix, rows))
+    threshold = _threshold(trusted, _odds_against_an_edge(correlations.matrix, rows))
     prices = np.empty((columns, columns), np.float32)
-    prices[:] = threshold * (1 / rows + tolerance**2)
+    prices[:] = np.where(rows < _FEWEST_ROWS, _UNAFFORDABLE, threshold * (1 / rows + tolerance**2))
     column_prices = np.maximum(prices.diagonal(), np.float32(threshold / trusted))
     if constraints is not None:
         prices[constraints.forbidden.T | constraints.unlinked] = np.inf
@@ -63,4 +63,8 @@ def _odds_against_an_edge(matrix: Floats, rows: Floats) -> float:
     sure = np.tanh(-NormalDist().inv_cdf(_FALSE_ALARMS / (2 * max(pairs, 1))) / np.sqrt(rows))
     related = np.count_nonzero(np.count_nonzero(np.abs(matrix) > sure, axis=1) > 1)
     edges = _EDGES_A_COLUMN * related
-    return max((pairs - edges) / (edges + 1), 1.0)
+    return (pairs - edges) / (edges + 1)
+
+
+def _threshold(rows: float, odds: float) -> float:
+    return float(max(np.log(rows), _LEAST_BIC) + 2 * np.log(max(odds, 1.0)))

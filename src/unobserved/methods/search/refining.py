@@ -75,7 +75,7 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
     if len(many := model.measured(outsiders)) > 2:
         yield Edit(("adopt all",), regrouping(model, hidden, [*children, *many], parents, many), patience=np.inf)
     if len(children) > SMALL_FAMILY:
-        yield Edit(("reach",), _reaching(model, hidden, children), patience=np.inf)
+        yield Edit(("reach",), reaching(model, hidden, model.related(hidden)), patience=np.inf)
     for node in outsiders[:SMALL_FAMILY]:
         yield Edit(("adopt", node), regrouping(model, hidden, [*children, node], parents, [node]), patience=60.0)
         yield Edit(("lift", node), regrouping(model, hidden, children, [*parents, node], [node]))
@@ -140,9 +140,9 @@ def _single_edges(model: Model, hidden: int, children: list[int]) -> Iterator[Ed
                 yield Edit(("join", head, tail), {tail: [*model.parents(tail), head]})
 
 
-def _reaching(model: Model, hidden: int, children: list[int]) -> Plan:
-    """An arrow to every column that goes with a hidden variable, since one reached through a sibling shows no need."""
-    related = set(model.related(hidden)) - set(children)
+def reaching(model: Model, hidden: int, columns: list[int]) -> Plan:
+    """An arrow from a hidden variable to all `columns`, since one that it reaches through a sibling shows no need."""
+    related = set(columns) - set(model.children(hidden))
     return {node: [*model.parents(node), hidden] for node in sorted(related) if not model.descends(hidden, node)}
 
 

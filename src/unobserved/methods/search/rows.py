@@ -197,5 +197,5 @@ def joint_cumulants(first: Singles, second: Singles, seen: Singles) -> tuple[flo
         cumulants[a] = dot(terms[a], seen) / rows
         for b in range(a + 1):
             covariance[a, b] = covariance[b, a] = dot(terms[a], terms[b]) / rows - cumulants[a] * cumulants[b]
-        covariance[a, a] += 1e-3
+        covariance[a, a] = 1.001 * abs(covariance[a, a]) + 1e-3 * (1 + cumulants[a] ** 2)  # above rounding error
     return float(r), cumulants, covariance

@@ -17,6 +17,7 @@ from unobserved.methods.search.shape import MEASUREMENT_ERROR
 FIRST_MARGIN = 0.6  # what the best hidden cause of a table must win by
 MARGIN = 0.25  # and any other, once it is plain that the table leaves things out
 TIE = 0.3  # what one may lose by and still fit as well
+NEAR_MISS = 0.9  # and what one with three or more children may lose by and still be listed
 _CLOSE = 2.5  # a smaller win is checked by a longer search for a rival, and is not enough in a noisy table
 _VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
 _PAIR_CREDIT = 0.45  # a cause of two pays for two loadings, though covariance can use only their product
@@ -49,8 +50,9 @@ class Judge:
     def __init__(self, model: Model, residuals: Residuals, controls: Controls) -> None:
         self.model, self.residuals, self.controls = model, residuals, controls
         self.verdicts: dict[int, Verdict] = {}
-        self.near_misses: list[list[int]] = []
+        self.near_misses: set[tuple[int, ...]] = set()
         self.audit: Audit | None = None  # until there is one, shape does not count
+        self._weighed: dict[int, tuple[list[int], list[int]]] = {}
 
     def shape(self, hidden: int) -> float:
         """What the cumulants add to a hidden variable's support."""
@@ -73,7 +75,8 @@ class Judge:
     def weigh_all(self) -> None:
         """Leave in the model only the hidden variables that beat their rivals, and those marked as proxies."""
         model = self.model
-        waiting, total = list(model.hidden), len(model.hidden)
+        waiting = [node for node in model.hidden if self._weighed.get(node) != self._relatives(node)]
+        total = len(waiting)
         while waiting:
             hidden = waiting.pop()
             if hidden in model.hidden:
@@ -81,12 +84,16 @@ class Judge:
                 related = [node for node in model.around(model.around([hidden])) if node >= model.columns]
                 if not self._weigh(hidden):
                     waiting += [node for node in related if node not in waiting]
+
+    def drop_doubtful(self) -> None:
+        """Apply what the table as a whole says: that it is noisy, or that nothing in it is surely hidden."""
+        model = self.model
         noisy = self._mark_noisy_table()
         claims = {node: self.verdicts[node].support for node in model.hidden if self.verdicts[node].proxy is None}
         least = _CLOSE if noisy else MARGIN if max(claims.values(), default=0) >= FIRST_MARGIN else FIRST_MARGIN
         for hidden, support in claims.items():
             if support < least and hidden in model.hidden:
-                self.near_misses.append(model.measured(model.children(hidden)))
+                self.near_misses.add(tuple(model.measured(model.children(hidden))))
                 moves.dissolve(model, hidden, 4)
 
     def _weigh(self, hidden: int) -> bool:
@@ -108,11 +115,14 @@ class Judge:
             LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
         if verdict.support <= MARGIN:
             if verdict.support > -TIE:
-                self.near_misses.append(family)
+                self.near_misses.add(tuple(family))
             return False
-        self.verdicts[hidden] = verdict
         model.restore(saved)
+        self.verdicts[hidden], self._weighed[hidden] = verdict, self._relatives(hidden)
         return True
+
+    def _relatives(self, hidden: int) -> tuple[list[int], list[int]]:
+        return self.model.children(hidden), sorted(self.model.parents(hidden))
 
     def _distances(self, hidden: int) -> tuple[list[int], Floats]:
         """Its measured relatives, closest first, and the share of each that it leaves unexplained."""
