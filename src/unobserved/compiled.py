@@ -1,30 +1,60 @@
 """How kernels are compiled and spread over threads."""
 
+import logging
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from unobserved.cluster import on_threads
 
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
+class _FirstCompilation(event.Listener):
+    """Says once why a first run waits. Logging shows a warning on standard error unless it is set up otherwise."""
+
+    told = False
+    outlook = "This happens once; later runs start at once."
+
+    def on_start(self, compilation: event.Event) -> None:
+        if not self.told and compilation.data["dispatcher"].py_func in _OURS:
+            self.told = True
+            logging.getLogger("unobserved").warning("Compiling kernels for this machine. %s", self.outlook)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+_OURS: set[Callable] = set()
+_NOTICE = _FirstCompilation()
+event.register("numba:compile", _NOTICE)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the interpreter lock so that threads overlap."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function)
 
 
 def reducing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets long loops use vector instructions. NaN keeps its meaning."""
-    flags = {"reassoc", "contract", "arcp"}
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+    return _compile(function, fastmath={"reassoc", "contract", "arcp"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    _OURS.add(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        if not numba.config.DISABLE_JIT:
+            dispatcher.enable_caching()
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
+        _NOTICE.outlook = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that you can write to."
+    return cast(Function, dispatcher)
 
 
 def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> list[Outcome]:
     """`function` over `items`, in order. Ctrl-C cancels the items that have not started."""
-    if workers == 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(function, items))
+    return list(map(function, items) if workers == 1 else on_threads(function, items, workers))

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,14 +135,11 @@ def test_demo_finds_the_withheld_cause(run):
     assert Path("unobserved-demo.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_compiling_and_long_runs_are_announced(capsys, monkeypatch):
+def test_long_runs_are_announced(capsys, monkeypatch):
     monkeypatch.setattr(terminal, "_LOG_SECONDS", -1)
     with terminal.show_progress() as progress:
-        numba.njit(lambda: 1)()
         progress("Searching", 1, 4)
-    err = capsys.readouterr().err
-    assert err.count("Compiling") == 1
-    assert "Searching: 1 of 4" in err
+    assert "Searching: 1 of 4" in capsys.readouterr().err
 
 
 def test_help_loads_no_heavy_library():

@@ -1,5 +1,7 @@
 """The `unobserved` command: a thin layer over the public Python calls."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -35,6 +37,10 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: with 0, or with 2 and one message if the input cannot be used."""
+    if arguments is None:  # the process is ours
+        # Searching the libraries' objects for garbage, on import and on exit, would take a third of a short run.
+        gc.set_threshold(200_000, 20, 100)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name outside the terminal's encoding is no failure
     try:

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,24 +41,9 @@ def deliver(result: Any, as_json: bool, paths: Sequence[Path] | None, **summary:
             note(f"Wrote {path}")
 
 
-@contextmanager
-def show_progress() -> Iterator["Progress"]:
-    """A progress callback for the block, which also says why a first run waits."""
-    from numba.core import event
-
-    class Compiling(event.Listener):
-        told = False
-
-        def on_start(self, _: event.Event) -> None:
-            if not self.told:
-                self.told = True
-                note("Compiling kernels for this machine. This happens once; later runs start at once.")
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Compiling()), _bar() if sys.stderr.isatty() else _log() as progress:
-        yield progress
+def show_progress() -> AbstractContextManager["Progress"]:
+    """A progress callback for the block."""
+    return _bar() if sys.stderr.isatty() else _log()
 
 
 @contextmanager

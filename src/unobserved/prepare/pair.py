@@ -16,6 +16,7 @@ from unobserved.prepare.options import Options, columns_in, unknown
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.roles import note_parsing
 from unobserved.prepare.variables import Variables, standardize
+from unobserved.read import is_path, read_table
 from unobserved.read.partitions import open_long
 from unobserved.results.preparation import Preparation, listing
 from unobserved.stats.sample import Sample
@@ -77,6 +78,15 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
     preparation = Preparation(source.frame.shape, (len(rows), 2), roles, {}, gaps, tuple(ledger.steps))
     sample = Sample(standard, covariates.groups, spent)
     return Prepared(sample, tuple(names), index[rows], None, preparation, lambda: iter(()))
+
+
+def read_once(keywords: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `prepare_pair` for many pairs, with a file read in advance unless only its columns would be."""
+    table = keywords.get("table")
+    if not is_path(table) or str(table).lower().endswith(".h5ad") or open_long([table], Readers()):
+        return keywords
+    options = Options.from_keywords({name: value for name, value in keywords.items() if name != "table"})
+    return keywords | {"table": read_table(table, options.format)}
 
 
 def _side_by_side(x: Any, y: Any) -> pd.DataFrame:

@@ -35,6 +35,8 @@ def is_path(source: object) -> bool:
 def read_table(source: Any, form: Format | None = None, keep: Collection[str] | None = None) -> Table:
     """One path, frame or array as a table with distinct names. A reader may skip the columns not in `keep`."""
     form = form or Format()
+    if isinstance(source, Table):
+        return source
     if is_path(source):
         return _read_file(Path(source).expanduser(), form, keep)
     for method in ("collect", "compute"):  # lazy Polars and Dask frames
