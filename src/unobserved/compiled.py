@@ -48,7 +48,7 @@ def _compile(function: Function, **options: Any) -> Function:
     _OURS.add(function)
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
-        if not numba.config.DISABLE_JIT:
+        if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
             dispatcher.enable_caching()
     except RuntimeError:  # neither the package's folder nor the user's cache can be written to
         _NOTICE.outlook = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that you can write to."
