@@ -1,7 +1,5 @@
 """The cascade of additive-noise steps, by its exact likelihood."""
 
-from functools import reduce
-
 import numpy as np
 
 from unobserved.arrays import Floats
@@ -12,7 +10,6 @@ from unobserved.methods.pair.grid import Axis, Binned, bin_pair
 from unobserved.methods.pair.grid_evidence import fit_models
 from unobserved.methods.pair.mediators import Support, weigh_mediators
 
-_DEEPEST = 3
 _CHANCE = 6.0  # nats: what separates two equally right models by luck
 _SMALLEST_GAP = 0.002  # nats a row: what the grid's own error can add
 
@@ -20,7 +17,7 @@ _SMALLEST_GAP = 0.002  # nats a row: what the grid's own error can add
 def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     """The score is the difference in log likelihood a row between the best cascades of the two directions."""
     binned = bin_pair(x, y)
-    sides = [(side, fit_models(side.table, _DEEPEST)) for side in (binned, binned.reversed())]
+    sides = [(side, fit_models(side.table)) for side in (binned, binned.reversed())]
     forward, backward = (describe_model(best(models.by_depth), side, models.by_depth) for side, models in sides)
     score = forward.score - backward.score
     verdict = arrow(score, _SMALLEST_GAP + _CHANCE / dependence.effective_rows)
@@ -34,7 +31,7 @@ def describe_model(model: Model, binned: Binned, by_depth: list[Model]) -> Fit:
     """A fitted chain's curves, and its mediators in each row."""
     axes, matrices = model.axes, model.matrices()
     shares = axes[0].shares
-    curve = _curve(axes[0], axes[-1], reduce(np.matmul, matrices), shares)
+    curve = _curve(axes[0], axes[-1], model.chances(), shares)
     selection = tuple(candidate.merit for candidate in by_depth)
     if not model.depth:
         return Fit(model.merit, 0, selection, curve)

@@ -9,7 +9,7 @@ from unobserved.methods.pair.chain_kernels import LOCATION, SCALE
 from unobserved.methods.pair.chains import Model, best, fit_additive, fit_cascades, fit_rivals
 from unobserved.methods.pair.grid import Table
 
-DEEPEST = 2
+_DEEPEST = 2  # a deeper cascade can mimic nearly anything, the reverse direction included
 
 
 class Models(NamedTuple):
@@ -22,8 +22,8 @@ class Models(NamedTuple):
         return [best(list(pair)) for pair in zip(self.cascades, self.flexible, strict=True)]
 
 
-def fit_models(table: Table, deepest: int = DEEPEST) -> Models:
-    cascades = fit_cascades(fit_additive(table), deepest)
+def fit_models(table: Table) -> Models:
+    cascades = fit_cascades(fit_additive(table), _DEEPEST)
     flexible, uneven = fit_rivals(cascades[0])
     return Models(cascades, [flexible, *(model.improved(60, flexible=True) for model in cascades[1:])], uneven)
 
