@@ -1,4 +1,4 @@
-"""Accuracy and false alarms of the default search on simulated systems: python benchmarks/search/simulated.py [TABLES]"""
+"""The default search on simulated systems: python benchmarks/search/simulated.py [TABLES]"""
 
 import sys
 

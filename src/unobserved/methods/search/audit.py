@@ -9,7 +9,7 @@ from unobserved.methods.search.family import cumulants
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residual, Residuals
 
-_EXPECTED = 5.0  # the median chi-square of a true edge
+_EXPECTED = 6.0  # seven true edges in ten have a smaller chi-square
 _REJECTED = 30.0
 _ACCEPTED = 10.0
 
@@ -43,7 +43,7 @@ class Audit:
         assumption, it is discounted by as much (genomic control; Devlin and Roeder 1999).
         """
         outside = [not (tail in family and head in family) for tail, head in self.edges]
-        return max(float(np.median([_EXPECTED, *self.misfit[outside]])) / _EXPECTED, 1.0)
+        return max(float(np.quantile([_EXPECTED, *self.misfit[outside]], 0.7)) / _EXPECTED, 1.0)
 
 
 def _along(residuals: Residuals, cause: Residual, effect: Residual, tail: int, head: int) -> shape.Cumulants:

@@ -74,7 +74,7 @@ def _try(judge: Judge, describer: Describer, family: list[int], weak: bool) -> L
             links = tuple(edge for edge in before if not model.adjacent(*edge))
             fit = model.score() - saved.score + judge.allowance(hidden)
             least = -NEAR_MISS if len(family) > 2 else -TIE
-            if links and (weak or fit > least - 1):
+            if links and (weak or fit > least - 1) and (len(family) == 2 or judge.look_alike(hidden) is None):
                 verdict = Verdict(fit, judge.shape(hidden), links)
                 if verdict.shape > _REFUTED and (weak or verdict.support > least):
                     (latent,) = describer.latents({hidden: verdict})

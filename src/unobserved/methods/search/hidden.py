@@ -5,7 +5,7 @@ import numpy as np
 from unobserved.methods.search import moves, proposals, refining
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.family import Family
-from unobserved.methods.search.weighing import MARGIN, NEAR_MISS, TIE, Judge
+from unobserved.methods.search.weighing import CERTAIN, MARGIN, NEAR_MISS, TIE, Judge
 
 _PROMISING = -1.6  # prices; a first fit that loses less is worth refining
 _PATIENCE = 2.0  # prices, times about the family's links: a greater loss is not even searched around
@@ -116,7 +116,8 @@ class HiddenSearch:
                 if len(family) > 2:
                     refining.refine(model, hidden)
                     self._cast(hidden)
-                support = model.score() - saved.score + self.judge.shape(hidden) + self.judge.allowance(hidden)
+                support = model.score() - saved.score + self.judge.allowance(hidden)
+                support += self.judge.shape(hidden) if support < CERTAIN else 0
                 if support > MARGIN:
                     return True
                 if len(family) > 2:

@@ -139,7 +139,7 @@ class Model:
             allowed = net.rank[everyone] < net.rank[node] if earlier_only else everyone != node
             row = net.parents[node].copy()
             given = kernels.count(row)
-            added = kernels.grow(net, node, row, everyone[allowed], _LENIENCY)
+            added = kernels.grow(net.covariance, net.price, node, row, everyone[allowed], _LENIENCY)
             found = row[given : given + added]
             if not net.near[node, found].all():
                 net.near[node, found] = net.near[found, node] = True
@@ -190,14 +190,15 @@ class Model:
         self.rescore([head])
 
     def rescore(self, nodes: Iterable[int]) -> None:
+        net = self.network
         for node in nodes:
-            self.network.cost[node] = kernels.shrink(self.network, node, self.network.parents[node], False)
+            net.cost[node] = kernels.shrink(net.covariance, net.price, node, net.parents[node], False)
 
     def choose_parents(self, nodes: Iterable[int]) -> None:
         net = self.network
         for node in nodes:
-            pool = kernels.neighbours(net, node, net.rank[node], node, node)
-            net.cost[node] = kernels.select(net, node, net.parents[node], pool)
+            pool = kernels.neighbours(net.near, net.rank, node, net.rank[node], node, node)
+            net.cost[node] = kernels.select(net.covariance, net.price, node, net.parents[node], pool)
 
     def add_hidden(self) -> int:
         node = next(node for node in range(self.columns, len(self.network.rank)) if node not in self.hidden)
@@ -232,7 +233,7 @@ class Model:
             others = [self.hidden.index(member) for member in members[unmeasured]]
             row = weights[unmeasured] @ self.doubt[others]
             self.doubt[own] = self.doubt[:, own] = row
-            uncertainty += row[others] @ weights[unmeasured]
+            uncertainty += float(row[others] @ weights[unmeasured])
         self.doubt[own, own] = uncertainty
 
     def improve(self, nodes: Sequence[int]) -> bool:

@@ -20,10 +20,12 @@ MOST_PARENTS = 24
 _TIE = 1e-9  # equivalent graphs differ by rounding error, which must not steer the search
 _COLLINEAR = 1e-7
 
+Prices = NDArray[np.float32]
+
 
 class Network(NamedTuple):
     covariance: Floats  # (nodes, nodes)
-    price: NDArray[np.float32]  # [child, parent]; infinite if forbidden, negative if required
+    price: Prices  # [child, parent]; infinite if forbidden, negative if required
     near: Flags  # symmetric: the pairs that may be linked
     parents: Ints  # (nodes, MOST_PARENTS + 1), padded with -1
     rank: Ints  # each node's place in the causal order
@@ -80,62 +82,61 @@ def sweep(covariance: Floats, node: int, row: Ints) -> Floats:
 
 
 @kernel
-def shrink(network: Network, node: int, row: Ints, prune: bool) -> float:
+def shrink(covariance: Floats, price: Prices, node: int, row: Ints, prune: bool | np.bool_) -> float:
     """The cost of `node` with the parents in `row`; if `prune`, after dropping those not worth their price."""
     while True:
         size = count(row)
-        table = sweep(network.covariance, node, row)
+        table = sweep(covariance, node, row)
         cost, worst, saving = np.log(table[size, size]), -1, _TIE
         for k in range(size):
-            price = network.price[node, row[k]]
-            cost += price
-            loss = np.log1p(-(table[size, k] ** 2) / (table[k, k] * table[size, size]))
-            if prune and price - loss > saving:
-                worst, saving = k, price - loss
+            own, rise = price[node, row[k]], -(table[size, k] ** 2) / (table[k, k] * table[size, size])
+            cost += own
+            if prune and rise < own * (1 + rise) and own - np.log1p(rise) > saving:
+                worst, saving = k, own - np.log1p(rise)
         if worst < 0:
             return cost
         row[worst], row[size - 1] = row[size - 1], -1
 
 
 @kernel
-def grow(network: Network, node: int, row: Ints, pool: Ints, discount: float) -> int:
+def grow(covariance: Floats, price: Prices, node: int, row: Ints, pool: Ints, discount: float) -> int:
     """Add to `row`, best first, members of `pool` that are worth `discount` times their price. Returns how many."""
-    covariance, given = network.covariance, count(row)
+    given = count(row)
     size = given + len(pool)
-    members, spread, shared = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    steps, left = min(size, len(row) - 1), covariance[node, node]
+    # A row of Cholesky factor a step, then what is left of each member's variance and of its covariance with `node`.
+    basis, spread, shared = np.empty((steps + 2, size)), steps, steps + 1
     for m in range(size):
-        members[m] = row[m] if m < given else pool[m - given]
-        spread[m], shared[m] = covariance[members[m], members[m]], covariance[node, members[m]]
-    left = covariance[node, node]
-    basis = np.empty((min(size, len(row) - 1), size))
-    for step in range(len(basis)):
+        member = row[m] if m < given else pool[m - given]
+        basis[spread, m], basis[shared, m] = covariance[member, member], covariance[node, member]
+    for step in range(steps):
         best = step
         if step >= given:
             best, most = -1, _TIE
             for m in range(given, size):
-                if spread[m] > _COLLINEAR:
-                    explained = min(shared[m] ** 2 / (spread[m] * left), 1 - _COLLINEAR)
-                    price = discount * network.price[node, members[m]]
-                    if explained > price * (1 - explained):  # a bound that spares most logarithms
-                        gain = -np.log1p(-explained) - price
+                if basis[spread, m] > _COLLINEAR:
+                    explained = min(basis[shared, m] ** 2 / (basis[spread, m] * left), 1 - _COLLINEAR)
+                    own = discount * price[node, pool[m - given]]
+                    if explained > own * (1 - explained):  # a bound that spares most logarithms
+                        gain = -np.log1p(-explained) - own
                         if gain > most + _TIE:
                             best, most = m, gain
             if best < 0:
                 return step - given
-            row[step] = members[best]
-        scale = 1 / np.sqrt(max(spread[best], _COLLINEAR))
+            row[step] = pool[best - given]
+        scale = 1 / np.sqrt(max(basis[spread, best], _COLLINEAR))
         for m in range(size):
-            basis[step, m] = covariance[members[best], members[m]] * scale
+            basis[step, m] = covariance[row[step], row[m] if m < given else pool[m - given]] * scale
         for earlier in range(step):
             factor = basis[earlier, best] * scale
             for m in range(size):
                 basis[step, m] -= factor * basis[earlier, m]
-        along = shared[best] * scale
+        along = basis[shared, best] * scale
         left = max(left - along**2, _COLLINEAR)
         for m in range(size):
-            spread[m] -= basis[step, m] ** 2
-            shared[m] -= along * basis[step, m]
-    return len(basis) - given
+            basis[spread, m] -= basis[step, m] ** 2
+            basis[shared, m] -= along * basis[step, m]
+    return steps - given
 
 
 @kernel
@@ -154,10 +155,10 @@ def gains(network: Network, node: int, others: Ints) -> Floats:
 
 
 @kernel
-def select(network: Network, node: int, row: Ints, pool: Ints) -> float:
+def select(covariance: Floats, price: Prices, node: int, row: Ints, pool: Ints) -> float:
     """Improve the parents in `row` from `pool`, and return the cost."""
-    grow(network, node, row, pool, 1.0)
-    return shrink(network, node, row, np.bool_(True))
+    grow(covariance, price, node, row, pool, 1.0)
+    return shrink(covariance, price, node, row, np.bool_(True))
 
 
 @kernel
@@ -169,9 +170,9 @@ def drop(row: Ints, node: int) -> bool:
 
 
 @kernel
-def neighbours(network: Network, node: int, before: int, also: int, but: int) -> Ints:
-    """The nodes near `node` that are ranked under `before`, plus `also` and less `but`, in order of rank."""
-    near, rank = network.near[node], network.rank
+def neighbours(links: Flags, rank: Ints, node: int, before: int, also: int, but: int) -> Ints:
+    """The nodes near `node` that are ranked under `before`, plus `also` and less `but`."""
+    near = links[node]
     words = near.view(np.uint64)  # most of the row is empty, and is skipped eight cells at a time
     found, size = np.empty(len(near), np.int64), 0
     for word in range(len(words)):
@@ -186,8 +187,8 @@ def neighbours(network: Network, node: int, before: int, also: int, but: int) ->
 @kernel
 def reinsert(network: Network, node: int, jolt: float, moved: Flags) -> bool:
     """Move `node` to its best place, or if 0 <= `jolt` < 1 to the place that far along. Marks who changed parents."""
-    rank, parents, cost = network.rank, network.parents, network.cost
-    others = neighbours(network, node, len(rank), node, node)
+    covariance, price, near, parents, rank, cost = network
+    others = neighbours(near, rank, node, len(rank), node, node)
     size, home = len(others), 0
     for k in range(size):
         other, place = others[k], k
@@ -201,7 +202,8 @@ def reinsert(network: Network, node: int, jolt: float, moved: Flags) -> bool:
     own, own_cost = np.empty((size + 1, parents.shape[1]), np.int64), np.empty(size + 1)
     passed, passed_cost = np.empty((size, parents.shape[1]), np.int64), np.empty(size)
     assign(own[home], parents[node])
-    own_cost[home] = select(network, node, own[home], others[:home])
+    own_cost[home] = select(covariance, price, node, own[home], others[:home])
+    itself = np.full(1, node)
     goal = int(jolt * (size + 1)) if jolt >= 0 else -1
     best, least = home, own_cost[home] - _TIE
     for step in (-1, 1):
@@ -214,15 +216,15 @@ def reinsert(network: Network, node: int, jolt: float, moved: Flags) -> bool:
             own_cost[slot], passed_cost[k] = own_cost[slot - step], cost[other]
             if step < 0:
                 own_changed = drop(own[slot], other)
-                other_changed = grow(network, other, passed[k], np.full(1, node), 1.0) > 0
+                other_changed = grow(covariance, price, other, passed[k], itself, 1.0) > 0
             else:
-                own_changed = grow(network, node, own[slot], others[k : k + 1], 1.0) > 0
+                own_changed = grow(covariance, price, node, own[slot], others[k : k + 1], 1.0) > 0
                 other_changed = drop(passed[k], node)
             if own_changed:
-                own_cost[slot] = select(network, node, own[slot], others[:slot])
+                own_cost[slot] = select(covariance, price, node, own[slot], others[:slot])
             if other_changed:
-                pool = neighbours(network, other, rank[other], node, node if step > 0 else -1)
-                passed_cost[k] = select(network, other, passed[k], pool)
+                pool = neighbours(near, rank, other, rank[other], node, node if step > 0 else -1)
+                passed_cost[k] = select(covariance, price, other, passed[k], pool)
             change += passed_cost[k] - cost[other]
             if slot == goal or (goal < 0 and own_cost[slot] + change < least):
                 best, least = slot, own_cost[slot] + change - _TIE
@@ -319,13 +321,13 @@ def reversal(network: Network, tail: int, head: int) -> tuple[Ints, float]:
     for end, node in enumerate((tail, head)):
         other = network.parents[head if end == 0 else tail].copy()
         drop(other, tail)
-        change += select(network, node, rows[end], other[: count(other)]) - network.cost[node]
+        change += select(network.covariance, network.price, node, rows[end], other[: count(other)]) - network.cost[node]
     return rows, change
 
 
 @kernel
 def children(network: Network, node: int) -> Ints:
-    found, size = neighbours(network, node, len(network.rank), node, node), 0
+    found, size = neighbours(network.near, network.rank, node, len(network.rank), node, node), 0
     for other in found:
         if position(network.parents[other], node) >= 0:
             found[size] = other
@@ -450,6 +452,6 @@ def impute(network: Network, hidden: int, members: Ints, weights: Floats) -> Non
     row[hidden] = 1
     for node in range(len(row)):
         covariance[hidden, node] = covariance[node, hidden] = row[node]
-    network.cost[hidden] = shrink(network, hidden, network.parents[hidden], np.bool_(False))
+    network.cost[hidden] = shrink(network.covariance, network.price, hidden, network.parents[hidden], np.bool_(False))
     for child in children(network, hidden):
-        network.cost[child] = shrink(network, child, network.parents[child], np.bool_(False))
+        network.cost[child] = shrink(network.covariance, network.price, child, network.parents[child], np.bool_(False))

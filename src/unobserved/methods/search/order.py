@@ -12,6 +12,7 @@ from unobserved.methods.search.model import Model
 _STRONGEST = 4  # correlates that each column starts with, beside those that a stepwise regression picks
 _BATCH = 100  # nodes between two looks at the clock
 _PASSES = 4
+_NARROW = 40
 
 
 def search_order(model: Model, controls: Controls) -> None:
@@ -43,12 +44,13 @@ def _polish(model: Model, controls: Controls) -> None:
         pending = [node for batch in _batches(model.nodes, "Ordering", controls) for node in model.widen(batch, True)]
         if not pending:
             break
+    tries = 6 if model.columns <= _NARROW else 2
     # A wrong order pays with extra edges, and those close triangles.
     for batch in _batches(model.nodes, "Checking the order", controls):
         for node in batch:
             parents = model.parents(node)
             if len(parents) < 8 and any(model.adjacent(*pair) for pair in combinations(parents, 2)):
-                model.shake([node, *parents], 2)
+                model.shake([node, *parents], tries)
 
 
 def _spreading_order(strength: Floats) -> Ints:

@@ -49,7 +49,9 @@ def set_prices(correlations: Correlations, tolerance: float, constraints: Constr
     threshold = _threshold(trusted, _odds_against_an_edge(correlations.matrix, rows))
     prices = np.empty((columns, columns), np.float32)
     prices[:] = np.where(rows < _FEWEST_ROWS, _UNAFFORDABLE, threshold * (1 / rows + tolerance**2))
-    column_prices = np.maximum(prices.diagonal(), np.float32(threshold / trusted))
+    # A hidden variable stands in for edges to related columns, and must not be cheaper than those.
+    closest = np.abs(correlations.matrix - np.eye(columns)).argmax(axis=1)
+    column_prices = np.maximum(prices[np.arange(columns), closest], np.float32(threshold / trusted))
     if constraints is not None:
         prices[constraints.forbidden.T | constraints.unlinked] = np.inf
         prices[constraints.required.T] = REQUIRED

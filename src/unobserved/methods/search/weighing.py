@@ -19,6 +19,7 @@ MARGIN = 0.25  # and any other, once it is plain that the table leaves things ou
 TIE = 0.3  # what one may lose by and still fit as well
 NEAR_MISS = 0.9  # and what one with three or more children may lose by and still be listed
 _CLOSE = 2.5  # a smaller win is checked by a longer search for a rival, and is not enough in a noisy table
+CERTAIN = 4.0  # a greater win needs no second opinion
 _VETO = 1.5  # the most that shape can take away, since curved effects of the hidden cause distort it
 _PAIR_CREDIT = 0.45  # a cause of two pays for two loadings, though covariance can use only their product
 _FREE_RIDE = 0.8  # yet the spare loading lets a parent reach both children for the price of one edge
@@ -27,7 +28,6 @@ _COINCIDENCE = 0.08  # for each further edge into its children, any of which it 
 _USUAL_PARENTS = 2
 _FEW_CHILDREN = 5  # with more, the covariance decides alone
 _LARGE_ERROR = 0.35  # of a column's variance
-LOG = None
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,16 @@ class Judge:
 
     def shape(self, hidden: int) -> float:
         """What the cumulants add to a hidden variable's support."""
-        children = self.model.measured(self.model.children(hidden))
+        model = self.model
+        children = model.measured(model.children(hidden))
         if self.audit is None or len(children) > _FEW_CHILDREN or self.residuals.coarse[children].any():
             return 0.0
-        nats = Family(self.model, self.residuals, hidden).evidence() / self.audit.inflation(children)
-        return max(nats / self.model.pricing.nats, -_VETO)
+        # A broad hidden cause cannot be subtracted, and ties these residuals to everything else.
+        others = {parent for child in children for parent in model.parents(child) if parent >= model.columns}
+        if any(len(model.children(other)) > moves.SMALL_FAMILY for other in others):
+            return 0.0
+        nats = Family(model, self.residuals, hidden).evidence() / self.audit.inflation(children)
+        return float(max(nats / model.pricing.nats, -_VETO))
 
     def allowance(self, hidden: int) -> float:
         """What counting edges gets wrong: the freedom of a cause of two, and coincidences where edges are many."""
@@ -102,17 +107,19 @@ class Judge:
         model.refit(hidden)
         children, saved = model.children(hidden), model.checkpoint()
         family, level = model.measured(children), saved.score + self.allowance(hidden)
-        shape = self.shape(hidden)
-        proxy = self._proxy(hidden) if shape < FIRST_MARGIN else None
         moves.dissolve(model, hidden, 0)
-        if level - model.score() + shape < 2 * _CLOSE:
+        rival, shape = model.checkpoint(), 0.0
+        model.restore(saved)
+        if level - rival.score < CERTAIN:
+            shape = self.shape(hidden)
+        proxy = self._proxy(hidden) if shape < FIRST_MARGIN else None
+        model.restore(rival)
+        if level - model.score() + shape < CERTAIN:
             moves.search_harder(model, model.alive(children), 4)
         if level - model.score() + shape < _CLOSE:
-            moves.search_harder(model, model.alive(children), 16)
+            moves.search_harder(model, model.alive(children), 12)
         links = tuple((tail, head) for head in family for tail in model.parents(head) if tail in family)
         verdict = Verdict(level - model.score(), shape, links, proxy)
-        if LOG is not None:
-            LOG.append((sorted(self.residuals.table.source[sorted(family)].tolist()), verdict))
         if verdict.support <= MARGIN:
             if verdict.support > -TIE:
                 self.near_misses.add(tuple(family))
@@ -132,6 +139,11 @@ class Judge:
         order = np.argsort(unexplained)
         return relatives[order].tolist(), unexplained[order]
 
+    def look_alike(self, hidden: int) -> int | None:
+        """The relative, if any, that is far closer to the hidden variable than the rest, and may be it plus error."""
+        relatives, unexplained = self._distances(hidden)
+        return relatives[0] if unexplained[0] < min(_LARGE_ERROR, unexplained[1] / 2) else None
+
     def _proxy(self, hidden: int) -> int | None:
         """The relative, if any, that could be the hidden variable itself, measured with a small error."""
         model, saved = self.model, self.model.checkpoint()
@@ -149,11 +161,7 @@ class Judge:
 
     def _mark_noisy_table(self) -> bool:
         """If most hidden variables each lie close to one column, the columns are noisy and those are true values."""
-        close = {}
-        for hidden in self.model.hidden:
-            relatives, unexplained = self._distances(hidden)
-            if unexplained[0] < min(_LARGE_ERROR, unexplained[1] / 2):
-                close[hidden] = relatives[0]
+        close = {hidden: node for hidden in self.model.hidden if (node := self.look_alike(hidden)) is not None}
         if len(close) < max(2, len(self.model.hidden) / 2):
             return False
         self.verdicts |= {hidden: replace(self.verdicts[hidden], proxy=node) for hidden, node in close.items()}
