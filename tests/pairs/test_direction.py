@@ -28,8 +28,8 @@ def test_igci_is_the_one_that_rlci_uses(curved):
     assert direction(*curved, "igci").score == pytest.approx(igci_score(*curved), abs=1e-4)
 
 
-def test_canm_finds_the_direction_and_returns_its_workings():
-    from unobserved.methods.pair import canm_network
+def test_canm_finds_the_direction_and_returns_its_workings(caplog):
+    import jax
 
     cause, effect, _ = simulate.cascade(3, rows=2000)
     answer = direction(cause, effect, "canm")
@@ -44,8 +44,9 @@ def test_canm_finds_the_direction_and_returns_its_workings():
     assert PairResult.from_dict(answer.to_dict()) == answer
     assert len(answer.plot().axes) >= 4
 
-    direction(cause[:333], effect[:333], "canm")
-    assert canm_network.train_block._cache_size() == canm_network.infer_block._cache_size() == 1
+    with jax.log_compiles():
+        direction(cause[:333], effect[:333], "canm")
+    assert "Compiling" not in caplog.text
 
 
 def test_canm_claims_no_mediator_on_a_reversed_arrow():
