@@ -40,7 +40,7 @@ def rewrite(page: str, figures: dict[str, str]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, help="print these tables, and leave the docs alone")
-    parser.add_argument("--folder", type=Path, help="keep the inputs (3 GB) and compiled kernels here for the next run")
+    parser.add_argument("--folder", type=Path, help="keep the inputs (5 GB) and compiled kernels here for the next run")
     arguments = parser.parse_args()
     load, began, figures = os.getloadavg()[0], time.monotonic(), {}
     with tempfile.TemporaryDirectory() as scratch:

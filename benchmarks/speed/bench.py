@@ -63,6 +63,7 @@ class Bench:
     def interrupt(self, line: str, after: float) -> Timing:
         """The time from Ctrl-C to the end of the process."""
         self._write(Case("", command=line))
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its child
         timing = self._run(_command(line), line, self.folder / "cache", after)[0]
         return replace(timing, warm=timing.warm - after if timing.warm > after else math.nan)
 
@@ -85,14 +86,16 @@ class Bench:
             process = subprocess.Popen(
                 [sys.executable, *arguments], cwd=self.folder, env=environment | settings, stdout=output, stderr=errors
             )
-            timer = threading.Timer(
-                interrupt or CAP, process.send_signal, [signal.SIGINT if interrupt else signal.SIGKILL]
-            )
-            timer.start()
+            stops = {signal.SIGKILL: CAP} | ({signal.SIGINT: interrupt} if interrupt else {})
+            timers = [threading.Timer(delay, os.kill, [process.pid, stop]) for stop, delay in stops.items()]
+            for timer in timers:
+                timer.daemon = True
+                timer.start()
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             process.returncode = status
-            timer.cancel()
+            for timer in timers:
+                timer.cancel()
             output.seek(0)
             errors.seek(0)
             text, messages = output.read(), errors.read()

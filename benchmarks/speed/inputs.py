@@ -68,14 +68,14 @@ def _write_long(path: Path) -> None:
     path.with_suffix(".truth").write_text(json.dumps(arrows))
     observed = [f"X{number + 1}" for number in range(50)]
     names = [*observed, *sorted({cause for cause, _ in arrows} - {*observed})]
-    effects = np.zeros((len(names), len(names)), np.float32)
+    effects = np.zeros((len(names), len(names)))
     for cause, effect in arrows:
         effects[names.index(effect), names.index(cause)] = rng.uniform(0.5, 0.9) * rng.choice([-1, 1])
-    mixing = np.linalg.inv(np.eye(len(names), dtype=np.float32) - effects)[:50]
+    mixing = np.linalg.inv(np.eye(len(names)) - effects)[:50]
     with parquet.ParquetWriter(path, pa.schema(dict.fromkeys(observed, pa.float64()))) as writer:
         for _ in range(LONG_ROWS // block):
-            values = mixing @ rng.standard_exponential((len(names), block), np.float32)
-            writer.write_table(pa.table(dict(zip(observed, values + np.float64(0), strict=True))))
+            values = mixing @ rng.standard_exponential((len(names), block))
+            writer.write_table(pa.table(dict(zip(observed, values, strict=True))))
 
 
 def write(path: Path) -> None:

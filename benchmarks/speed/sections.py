@@ -87,11 +87,12 @@ def shapes(bench: Bench) -> str:
 
 def interrupts(bench: Bench) -> str:
     jobs = {
-        "The default search, 2,000 variables": "discover net-2000x2000.parquet",
-        "Streaming": "discover long.parquet",
-        "Resampling": "discover net-100x2000.parquet --bootstrap 5000",
+        "RLCI, 20,000 genes": ("discover genes-20000x500.parquet --method rlci", 10),
+        "The default search, 2,000 variables": ("discover net-2000x2000.parquet", 2.5),
+        "Streaming": ("discover long.parquet", 3),
+        "Resampling": ("discover net-100x2000.parquet --bootstrap 5000", 6),
     }
-    runs = [(name, bench.interrupt(line, after=3)) for name, line in jobs.items()]
+    runs = [(name, bench.interrupt(*job)) for name, job in jobs.items()]
     return table(
         ["Ctrl-C during", "Stops in", "Target"], [[name, _seconds(run.warm), _under(run, 2)] for name, run in runs]
     )

@@ -1,11 +1,11 @@
 """Tables too long to hold: Parquet files and Dask frames, worked through one chunk of rows at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
@@ -64,33 +64,43 @@ class LongTable:
         """`function` of the chunks of each part that has rows, in the table's order."""
         starts = accumulate(self.lengths, initial=0)
         jobs = [(start, part) for start, part, length in zip(starts, self.parts, self.lengths, strict=False) if length]
-        work = partial(_work, function, max(_CHUNK_CELLS // len(self.names), 1))
+        work = _Work(function, max(_CHUNK_CELLS // len(self.names), 1))
         if isinstance(self.parts[0], _RowGroups):
-            outcomes = self.readers.map(work, jobs)
+            outcomes = self.readers.map(work.on, jobs)
         else:
             from dask import delayed
 
-            outcomes = self.readers.compute([delayed(work, pure=False)(job) for job in jobs])
-        for done, outcome in enumerate(outcomes, 1):
-            self.readers.progress(stage, done, len(jobs))
-            if isinstance(outcome, InputError):
-                raise outcome
-            yield outcome
+            outcomes = self.readers.compute([delayed(work.on, pure=False)(job) for job in jobs])
+        try:
+            for done, outcome in enumerate(outcomes, 1):
+                self.readers.progress(stage, done, len(jobs))
+                if isinstance(outcome, InputError):
+                    raise outcome
+                yield outcome
+        finally:
+            work.wanted = False
 
 
-def _work(function: Callable[[Chunks], Outcome], rows: int, job: tuple[int, Any]) -> Outcome | InputError:
-    """A refusal is returned, so that the user sees the first in the table, not the first to be found."""
+@dataclass
+class _Work(Generic[Outcome]):
+    function: Callable[[Chunks], Outcome]
+    chunk_rows: int
+    wanted: bool = True  # after an error or Ctrl-C, threads leave their parts unfinished
 
-    def chunks(start: int, part: Any) -> Chunks:
-        for table in part.tables(rows) if isinstance(part, _RowGroups) else _slices(part, rows):
+    def on(self, job: tuple[int, Any]) -> Outcome | InputError:
+        """A refusal is returned, so that the user sees the first in the table, not the first to be found."""
+        try:
+            return self.function(self._chunks(*job))
+        except InputError as refusal:
+            return refusal
+
+    def _chunks(self, start: int, part: Any) -> Chunks:
+        for table in part.tables(self.chunk_rows) if isinstance(part, _RowGroups) else _slices(part, self.chunk_rows):
+            if not self.wanted:
+                raise CancelledError
             if len(table):
                 yield start, table
             start += len(table)
-
-    try:
-        return function(chunks(*job))
-    except InputError as refusal:
-        return refusal
 
 
 def _slices(frame: Any, rows: int) -> Iterator[pa.Table]:
