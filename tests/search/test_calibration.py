@@ -47,7 +47,9 @@ def test_nuisances_are_seldom_called_hidden_causes(nuisance):
 
 
 def test_hidden_causes_are_found_among_nuisances():
-    made = [network(seed, autocorrelation=0.4, measurement_error=0.2, outliers=0.003) for seed in range(10)]
+    made = [
+        network(seed, children=(4, 5), autocorrelation=0.4, measurement_error=0.2, outliers=0.003) for seed in range(10)
+    ]
     scores = [unobserved.evaluate.compare(unobserved.discover(one.data), one).confounded_pairs.f1 for one in made]
     assert np.mean(scores) > 0.85
 

@@ -46,10 +46,12 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     Orienter(model, residuals, odds).climb(controls)
     if curves.add_u_shapes(model, residuals):
         Orienter(model, residuals, odds).climb(controls)
-    describer = Describer(model, residuals, sample, curves.straighten(model, residuals))
+    straightener = curves.Straightener(model, residuals)
+    straightener.update()
 
     judge = Judge(model, residuals, controls)
-    audit = HiddenSearch(judge).run()
+    audit = HiddenSearch(judge).run(straightener)
+    describer = Describer(model, residuals, sample, straightener.values)
     tidying.merge_curves_of_one_cause(judge)
     suspects = candidates.set_aside_proxies(judge, describer)
     tidying.widen_broad_causes(model)

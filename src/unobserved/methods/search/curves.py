@@ -33,21 +33,29 @@ def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
     return added
 
 
-def straighten(model: Model, residuals: Residuals) -> Floats:
-    """The table that the same system would have given with straight effects; the model moves to its covariance.
+class Straightener:
+    """`values` is the table that the same system would have given with straight effects.
 
-    In that table the curves of one cause can no longer pass for a second, hidden cause.
+    In it the curves of one cause can no longer pass for a second, hidden cause.
     """
-    values, shifts = residuals.table.values, _shifts(model, residuals)
-    if not shifts:
-        return values
-    straight = values.copy()
-    for node, shift in shifts.items():
-        straight[node] -= shift
-    spread = standardize(straight)
-    model.replace_covariance(correlate(Sample(straight.T)).matrix * np.outer(spread, spread))
-    straight *= spread[:, None]
-    return straight
+
+    def __init__(self, model: Model, residuals: Residuals) -> None:
+        self.model, self.residuals, self.values = model, residuals, residuals.table.values
+        self._raw = model.network.covariance[: model.columns, : model.columns].copy()
+
+    def update(self) -> None:
+        """Take out the curves of the graph as it stands, and move the model to the covariance that is left."""
+        raw, shifts = self.residuals.table.values, _shifts(self.model, self.residuals)
+        if shifts:
+            self.values = raw.copy()
+            for node, shift in shifts.items():
+                self.values[node] -= shift
+            spread = standardize(self.values)
+            self.model.replace_covariance(correlate(Sample(self.values.T)).matrix * np.outer(spread, spread))
+            self.values *= spread[:, None]
+        elif self.values is not raw:
+            self.values = raw
+            self.model.replace_covariance(self._raw)
 
 
 def _shifts(model: Model, residuals: Residuals) -> dict[int, Floats]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from unobserved.methods.search import moves, proposals, refining
 from unobserved.methods.search.audit import Audit
+from unobserved.methods.search.curves import Straightener
 from unobserved.methods.search.family import Family
 from unobserved.methods.search.weighing import CERTAIN, MARGIN, NEAR_MISS, TIE, Judge
 
@@ -19,21 +20,23 @@ class HiddenSearch:
 
     def __init__(self, judge: Judge) -> None:
         self.judge, self.model, self.residuals, self.controls = judge, judge.model, judge.residuals, judge.controls
-        self._tried: set[tuple[frozenset[int], frozenset[int]]] = set()
+        self._tried: set[tuple[frozenset[int], frozenset[int], bool]] = set()
         self._hopefuls: list[list[int]] = []
         self._refined: set[tuple[int, frozenset[int]]] = set()
 
-    def run(self) -> Audit:
+    def run(self, straightener: Straightener) -> Audit:
         model = self.model
         for _ in range(_ROUNDS):
             families = proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)
             if not self._round(families):
                 break
         self._try_together()
+        if model.hidden:  # a skewed hidden cause made the edges among its children look curved
+            straightener.update()
         # Shape comes second: it reads residuals, which mean little until the large families are in place.
         self.judge.audit = audit = Audit(model, self.residuals)
-        self._tried.clear()
-        self._round(proposals.odd_families(model, audit))
+        if self._round(proposals.odd_families(model, audit), by_shape=True):
+            self._round(proposals.cliques(model))
         self.judge.weigh_all()
         # Roles can be settled only now that the losers are gone, and one change may free another.
         for hidden in model.hidden * 2:
@@ -43,13 +46,13 @@ class HiddenSearch:
         self.judge.drop_doubtful()
         return audit
 
-    def _round(self, families: list[list[int]]) -> bool:
+    def _round(self, families: list[list[int]], by_shape: bool = False) -> bool:
         model, found = self.model, False
         for done, family in enumerate(families):
             if self.controls.out_of_time():
                 return False
             self.controls.progress("Trying hidden causes", done, len(families))
-            found |= self._consider(family)
+            found |= self._consider(family, by_shape)
         for hidden in list(model.hidden) if found else []:
             if hidden in model.hidden and not self.controls.out_of_time():
                 model.refit(hidden)
@@ -93,11 +96,11 @@ class HiddenSearch:
     def _setting(self, hidden: int) -> tuple[int, frozenset[int]]:
         return hidden, frozenset(self.model.around(self.model.around([hidden])))
 
-    def _consider(self, family: list[int]) -> bool:
+    def _consider(self, family: list[int], by_shape: bool) -> bool:
         model = self.model
         if not proposals.unexplained(model, family):
             return False
-        key = frozenset(family), frozenset(model.around(family))
+        key = frozenset(family), frozenset(model.around(family)), by_shape
         if key in self._tried:
             return False
         self._tried.add(key)

@@ -17,6 +17,7 @@ from unobserved.methods.search.pricing import REQUIRED, Pricing
 
 _LENIENCY = 0.45  # a pair stays under consideration if it is worth this share of an edge's price
 _SURCHARGE = 1.03  # on the edges of hidden variables, so that ties go to measured ones
+_SWEEPS = 8  # for hidden variables that meet to settle
 _MOVES = 400  # between two looks at the clock
 
 
@@ -179,10 +180,19 @@ class Model:
         return ancestor in visited
 
     def replace_covariance(self, covariance: Floats) -> None:
-        """Carry on from the same graph, which has no hidden variables yet, with other numbers."""
-        self.network.covariance[: self.columns, : self.columns] = covariance
+        """Carry on from the same graph, with other numbers."""
+        matrix, self.doubt = self.network.covariance, np.eye(len(self.hidden))
+        matrix[:] = np.eye(len(matrix))
+        matrix[: self.columns, : self.columns] = covariance
+        for node in self.hidden:
+            self.refit(node, self.measured(self.children(node))[0])
+        coupled = [
+            node for node in self.hidden if sum(other >= self.columns for other in self.around(self.around([node]))) > 1
+        ]
+        for node in coupled * _SWEEPS:
+            self.refit(node)
         self.choose_parents(self.nodes)
-        self.improve(self.nodes)
+        self.settle(self.nodes, 1)
 
     def insist(self, tail: int, head: int) -> None:
         """Keep an arrow whatever the covariance says of it."""

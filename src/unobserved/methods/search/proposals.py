@@ -4,10 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
+from unobserved.arrays import Floats
 from unobserved.methods.search import network as kernels
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
 
+_TRIPLES = 3
 # In prices of an edge.
 _FAINT = 0.35
 _SUSPICIOUS = 0.3
@@ -34,9 +36,29 @@ def cliques(model: Model) -> list[list[int]]:
         pairs = list(combinations(sorted(clique), 2))
         if len(clique) > 5:
             covered.update(pairs)
-        if len(model.measured(clique)) > 1:
-            found[frozenset(clique)] = min(abs(covariance[pair]) for pair in pairs)
+        measured, weakest = model.measured(clique), min(abs(covariance[pair]) for pair in pairs)
+        if len(measured) > 1:
+            found[frozenset(clique)] = weakest
+        if len(measured) > 2:  # a second cause beside one that they share already
+            found[frozenset(measured)] = weakest
+        if len(measured) > 4:  # related causes leave one large clique, which no single cause explains
+            found |= _tightest_triples(covariance, measured)
     return [sorted(clique) for clique in sorted(found, key=lambda clique: (-len(clique), -found[clique]))]
+
+
+def _tightest_triples(covariance: Floats, clique: list[int]) -> dict[frozenset[int], float]:
+    """A few disjoint sets of three, each a closest pair and the member closest to both, with its weakest link."""
+    strength = np.abs(covariance[np.ix_(clique, clique)])
+    np.fill_diagonal(strength, 0)
+    triples = {}
+    for _ in range(min(len(clique) // 3, _TRIPLES)):
+        first, second = np.unravel_index(strength.argmax(), strength.shape)
+        closeness = np.minimum(strength[first], strength[second])
+        places = [int(first), int(second), int(closeness.argmax())]
+        if closeness.max() > 0:
+            triples[frozenset(clique[place] for place in places)] = float(closeness.max())
+        strength[places] = strength[:, places] = 0
+    return triples
 
 
 def _faint_links(model: Model) -> list[tuple[int, int]]:

@@ -78,6 +78,7 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
         yield Edit(("reach",), reaching(model, hidden, model.related(hidden)), patience=np.inf)
     for node in outsiders[:SMALL_FAMILY]:
         yield Edit(("adopt", node), regrouping(model, hidden, [*children, node], parents, [node]), patience=60.0)
+        yield Edit(("enrol", node), reaching(model, hidden, [node]) | {hidden: parents}, afresh=True)
         yield Edit(("lift", node), regrouping(model, hidden, children, [*parents, node], [node]))
         yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
     for node in parents[:SMALL_FAMILY]:
@@ -100,8 +101,12 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
 
 
 def _links(model: Model, hidden: int, children: list[int], parents: list[int]) -> Iterator[Edit]:
-    """A link to a related hidden variable, in place of the columns through which the two now meet."""
+    """Merging with a neighbouring hidden variable, or a link in place of the columns through which they meet."""
     likeness = np.abs(model.network.covariance[hidden])
+    for other in model.around(children) if len(children) <= SMALL_FAMILY else []:
+        if other >= model.columns and other != hidden and len(theirs := model.children(other)) <= SMALL_FAMILY:
+            plan = {node: sorted({hidden, *model.parents(node)} - {other, node}) for node in theirs}
+            yield Edit(("absorb", other), plan | {other: []}, afresh=True)
     related = [node for node in model.hidden if node != hidden and likeness[node] ** 2 > 4 * model.pricing.price]
     for other in sorted(related, key=lambda node: -likeness[node])[:2]:
         link = [] if model.descends(other, hidden) else [other]
@@ -113,8 +118,7 @@ def _links(model: Model, hidden: int, children: list[int], parents: list[int]) -
             if node in model.parents(other):
                 plan[other] = without(model, other, {node})
             yield Edit(("hand over", node, other), plan, patience=np.inf)
-        theirs = set(model.children(other))
-        shared = [child for child in children if child in theirs]
+        shared = sorted(set(children).intersection(model.children(other)))
         if shared:
             weaker = {child: min((hidden, other), key=model.worth(child).__getitem__) for child in shared}
             plan = {child: without(model, child, {parent}) for child, parent in weaker.items()}
