@@ -57,6 +57,7 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     tidying.widen_broad_causes(model)
     orienter = Orienter(model, residuals, odds)
     orienter.climb(controls)
+    model.drop_barren()
     hidden = describer.latents({node: judge.verdicts[node] for node in model.hidden})
     links, hidden_links = describer.links(orienter.arrows(audit), audit.loops)
     suspects += candidates.find_candidates(judge, describer)

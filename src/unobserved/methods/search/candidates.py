@@ -8,7 +8,7 @@ import numpy as np
 from unobserved.methods.search import moves, proposals
 from unobserved.methods.search.findings import DIRECT, PATTERN, UNIT, Describer
 from unobserved.methods.search.model import Model
-from unobserved.methods.search.weighing import FIRST_MARGIN, NEAR_MISS, TIE, Judge, Verdict
+from unobserved.methods.search.weighing import FIRST_MARGIN, NEAR_MISS, Judge, Verdict
 from unobserved.methods.structure import Evidence, Latent
 
 _WEAK = 0.6  # of the median link's partial correlation
@@ -67,13 +67,13 @@ def _try(judge: Judge, describer: Describer, family: list[int], weak: bool) -> L
     # As it stands; with the edges nearby chosen afresh; then driven by a parent of one member.
     drivers = sorted({tail for tail, _ in before} - set(family))[:_DRIVERS] if len(family) > 2 else []
     starts = [([], False)] if weak else [([], False), ([], True), *(([driver], False) for driver in drivers)]
-    latent = None
+    linked = len(family) > 2 and all(model.adjacent(*pair) for pair in combinations(family, 2))
+    least, latent = -NEAR_MISS if linked else 0.0, None
     for parents, search in starts:
         hidden = moves.introduce(model, family, parents, search=search)
         if hidden is not None and sorted(model.children(hidden)) == sorted(family):
             links = tuple(edge for edge in before if not model.adjacent(*edge))
             fit = model.score() - saved.score + judge.allowance(hidden)
-            least = -NEAR_MISS if len(family) > 2 else -TIE
             if links and (weak or fit > least - 1) and (len(family) == 2 or judge.look_alike(hidden) is None):
                 verdict = Verdict(fit, judge.shape(hidden), links)
                 if verdict.shape > _REFUTED and (weak or verdict.support > least):

@@ -11,7 +11,6 @@ from unobserved.methods.search.weighing import CERTAIN, MARGIN, NEAR_MISS, TIE, 
 _PROMISING = -1.6  # prices; a first fit that loses less is worth refining
 _PATIENCE = 2.0  # prices, times about the family's links: a greater loss is not even searched around
 _ROUNDS = 3
-_TOGETHER = 6
 _PARENT_EVIDENCE = 5.0  # chi-square
 
 
@@ -21,7 +20,6 @@ class HiddenSearch:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.model, self.residuals, self.controls = judge, judge.model, judge.residuals, judge.controls
         self._tried: set[tuple[frozenset[int], frozenset[int], bool]] = set()
-        self._hopefuls: list[list[int]] = []
         self._refined: set[tuple[int, frozenset[int]]] = set()
 
     def run(self, straightener: Straightener) -> Audit:
@@ -30,7 +28,6 @@ class HiddenSearch:
             families = proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)
             if not self._round(families):
                 break
-        self._try_together()
         if model.hidden:  # a skewed hidden cause made the edges among its children look curved
             straightener.update()
         # Shape comes second: it reads residuals, which mean little until the large families are in place.
@@ -58,31 +55,6 @@ class HiddenSearch:
                 model.refit(hidden)
                 self._polish(hidden)
         return found
-
-    def _try_together(self) -> None:
-        """Related hidden causes may pay only as a set, since one link between them then replaces many edges."""
-        model = self.model
-        groups: list[list[int]] = []
-        for family in self._hopefuls:
-            if proposals.unexplained(model, family) and all(len(set(family) & set(other)) < 2 for other in groups):
-                groups.append(family)
-        near = [set(model.around(family)) for family in groups]
-        groups = [one for one in groups if sum(not reach.isdisjoint(one) for reach in near) > 1]
-        if not 1 < len(groups) <= _TOGETHER or self.controls.out_of_time():
-            return
-        saved, added = model.checkpoint(), []
-        for family in groups:
-            step = model.checkpoint()
-            hidden = moves.introduce(model, family) if model.alive(family) == family else None
-            if hidden is None:
-                model.restore(step)
-            else:
-                added.append(hidden)
-        for hidden in added * 2:
-            if hidden in model.hidden:
-                refining.refine(model, hidden)
-        if model.score() < saved.score + MARGIN:
-            model.restore(saved)
 
     def _polish(self, hidden: int) -> None:
         model = self.model
@@ -112,24 +84,26 @@ class HiddenSearch:
             starts.append((rest, [first]))
         for children, parents in starts:
             hidden = moves.introduce(model, children, parents, saved.score - _PATIENCE * (len(family) - 1) ** 2)
-            if (
-                hidden is not None
-                and model.score() - saved.score + min(self.judge.allowance(hidden), 0) / 2 > _PROMISING
-            ):
-                if len(family) > 2:
-                    refining.refine(model, hidden)
-                    self._cast(hidden)
-                support = model.score() - saved.score + self.judge.allowance(hidden)
-                support += self.judge.shape(hidden) if support < CERTAIN else 0
-                if support > MARGIN:
-                    return True
-                if len(family) > 2:
-                    self._hopefuls.append(family)
-                    if model.score() - saved.score > -NEAR_MISS and max(family) < model.columns:
-                        self.judge.near_misses.add(tuple(family))
-                if support > -TIE:
-                    self.judge.near_misses.add(tuple(model.measured(model.children(hidden))))
+            if hidden is not None and self._wins(hidden, family, saved.score):
+                return True
             model.restore(saved)
+        return False
+
+    def _wins(self, hidden: int, family: list[int], before: float) -> bool:
+        model, judge = self.model, self.judge
+        if model.score() - before + min(judge.allowance(hidden), 0) / 2 <= _PROMISING:
+            return False
+        if len(family) > 2:
+            refining.refine(model, hidden)
+            self._cast(hidden)
+        support = model.score() - before + judge.allowance(hidden)
+        support += judge.shape(hidden) if support < CERTAIN else 0
+        if support > MARGIN:
+            return True
+        if len(family) > 2 and model.score() - before > -NEAR_MISS and max(family) < model.columns:
+            judge.near_misses.add(tuple(family))
+        if support > 0:
+            judge.near_misses.add(tuple(model.measured(model.children(hidden))))
         return False
 
     def _cast(self, hidden: int) -> None:

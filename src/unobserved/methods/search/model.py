@@ -230,6 +230,13 @@ class Model:
         self.hidden.remove(node)
         self.doubt = self.doubt[kept][:, kept]
 
+    def drop_barren(self) -> None:
+        """Remove the hidden variables that are left with fewer than two measured children."""
+        if self.hidden:
+            offspring = kernels.count_children(self.network, self.columns)
+            for node in [node for node in self.hidden if offspring[node] < 2]:
+                self.remove_hidden(node)
+
     def _forget(self, node: int) -> None:
         self.network.near[node] = self.network.near[:, node] = False
 
@@ -265,10 +272,7 @@ class Model:
         for attempt in range(rounds):
             region = self.alive(nodes)
             changed = self.improve(region)
-            if self.hidden:
-                offspring = kernels.count_children(self.network, self.columns)
-                for node in [node for node in self.hidden if offspring[node] < 2]:
-                    self.remove_hidden(node)
+            self.drop_barren()
             touched = [node for node in self.around(region) if node in self.hidden] if self.hidden else []
             if changed or len(touched) > 1:
                 for node in touched:
