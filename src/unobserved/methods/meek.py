@@ -93,8 +93,11 @@ def cycle_breakers(tails: Ints, heads: Ints, weights: Floats) -> Flags:
 def _between_cycles(tails: Ints, heads: Ints) -> Flags:
     """The arrows left after peeling off sources and sinks: usually none, and then SciPy need not be imported."""
     left = np.ones(len(tails), bool)
+    size = max(tails.max(initial=0), heads.max(initial=0)) + 1
     while True:
-        inner = left & np.isin(tails, heads[left], kind="table") & np.isin(heads, tails[left], kind="table")
+        entered, departed = np.zeros((2, size), bool)
+        entered[heads[left]] = departed[tails[left]] = True
+        inner = left & entered[tails] & departed[heads]
         if inner.sum() == left.sum():
             return left
         left = inner

@@ -47,12 +47,14 @@ class Moments:
 def moments(left: Floats, right: Floats | None = None) -> Moments:
     """The moments of a chunk of rows, with NaN for gaps. Columns should be roughly centred, or digits are lost."""
     right = left if right is None else right
-    left_totals = _totals(left)
-    right_totals = left_totals if right is left else _totals(right)
-    if not (np.isnan(left_totals).any() or np.isnan(right_totals).any()):
-        (left_sums, left_squares), (right_sums, right_squares) = left_totals[:, :, None], right_totals[:, None, :]
-        counts = np.full((1, 1), float(len(left)))
-        return Moments(counts, left.T @ right, left_sums, right_sums, left_squares, right_squares)
+    left_sums = np.einsum("ij->j", left)
+    right_sums = left_sums if right is left else np.einsum("ij->j", right)
+    if not (np.isnan(left_sums).any() or np.isnan(right_sums).any()):
+        counts, products = np.full((1, 1), float(len(left))), left.T @ right
+        first, second = (
+            products.diagonal() if right is left else np.einsum("ij,ij->j", side, side) for side in (left, right)
+        )
+        return Moments(counts, products, left_sums[:, None], right_sums[None], first[:, None], second[None])
     left_seen, left_filled = 1.0 - np.isnan(left), np.nan_to_num(left)
     if right is left:
         sums, squares = left_filled.T @ left_seen, (left_filled**2).T @ left_seen
@@ -66,10 +68,6 @@ def moments(left: Floats, right: Floats | None = None) -> Moments:
         (left_filled**2).T @ right_seen,
         left_seen.T @ right_filled**2,
     )
-
-
-def _totals(values: Floats) -> Floats:
-    return np.array([np.einsum("ij->j", values), np.einsum("ij,ij->j", values, values)])
 
 
 @dataclass(frozen=True)
