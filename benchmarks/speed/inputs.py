@@ -101,7 +101,10 @@ def write(path: Path) -> None:
         case ".h5ad":
             from anndata import AnnData
 
-            AnnData(table.rename(index=str)).write_h5ad(path)
+            cells = AnnData(table.to_numpy())
+            for axis in (cells.obs, cells.var):
+                axis.index = axis.index.astype(object)  # anndata cannot write Arrow strings
+            cells.write_h5ad(path)
         case ".json":
             unobserved.discover(table).save(path)
         case ".toml":

@@ -10,8 +10,8 @@ import pandas as pd
 
 import unobserved
 
-_MOST_REPEATS, _REPEAT_SECONDS = 20, 0.4
-_ONCE_SECONDS = 6  # after a first call this long, starting up hardly counts
+_MOST_REPEATS, _REPEAT_SECONDS = 20, 0.5
+_ONCE_SECONDS = 5  # after a first call this long, starting up hardly counts
 
 
 def measure(case: dict[str, Any]) -> dict[str, Any]:
