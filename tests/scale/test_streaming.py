@@ -5,7 +5,7 @@ import pytest
 
 import unobserved
 from unobserved import InputError
-from unobserved.prepare import prepare
+from unobserved.prepare import drawing, prepare
 from unobserved.stats.correlation import correlate
 
 
@@ -110,6 +110,14 @@ def test_small_groups_are_drawn_whole(saved, options):
     result = unobserved.discover(saved(table), **options)
     assert not result.hidden
     assert not result.edges
+
+
+def test_groups_too_large_to_draw_whole_are_thinned(table, saved, monkeypatch):
+    monkeypatch.setattr(drawing, "_ROWS_A_GROUP", 10)
+    table["subject"] = np.arange(len(table)) // 50
+    sizes = np.bincount(prepare(saved(table), group="subject").sample.groups)
+    assert 8 < sizes.mean() < 12
+    assert 2500 < sizes.sum() < 3500
 
 
 def test_folder_names_and_listed_files_are_taken_out(table, saved, tmp_path):

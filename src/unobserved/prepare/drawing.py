@@ -22,6 +22,7 @@ from unobserved.read.partitions import Chunks, LongTable
 from unobserved.read.table import named
 
 _WELL_SEEN = 20  # drawn rows of a group that are enough to centre it
+_ROWS_A_GROUP = 200  # of a group that is drawn; more would leave room for too few groups
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def draw(long: LongTable, options: Options) -> Drawn:
     if keys := _small_groups(cells, options, count / long.rows):
         prints, sizes = np.unique(_fingerprints(cells, keys), return_counts=True)
         del cells
-        rule = partial(_in_groups, wanted, keys, prints[sizes >= _WELL_SEEN], count / long.rows)
+        share = count / long.rows
+        within = _ROWS_A_GROUP / max(_fellows(sizes, share), _ROWS_A_GROUP)
+        rule = partial(_in_groups, wanted, keys, prints[sizes >= _WELL_SEEN], share / within, within)
         positions, cells = _collect(long, "Drawing groups", rule)
         how = f"at random, keeping the rows of each small {' and '.join(keys)} together"
 
@@ -115,11 +118,19 @@ def _at_positions(wanted: Ints, start: int, table: pa.Table) -> Flags:
 
 
 def _in_groups(
-    wanted: Ints, keys: list[str], large: NDArray[np.uint64], share: float, start: int, table: pa.Table
+    wanted: Ints, keys: list[str], large: NDArray[np.uint64], share: float, within: float, start: int, table: pa.Table
 ) -> Flags:
-    """Every row has the same chance, whether it is drawn alone from a large group or with all of a small one."""
+    """Single rows of the `large` groups. Of the others, this `share` of the groups and that `within` each."""
     prints = _fingerprints(table, keys)
-    return np.where(np.isin(prints, large), _at_positions(wanted, start, table), prints < share * 2.0**64)
+    lots = pd.util.hash_array(np.arange(start, start + len(table)))
+    together = (prints < share * 2.0**64) & (lots <= within * 2.0**64)
+    return np.where(np.isin(prints, large), _at_positions(wanted, start, table), together)
+
+
+def _fellows(sizes: Ints, share: float) -> float:
+    """How many others in the whole table share the group of a typical row, among groups that the draw saw little of."""
+    small = sizes[sizes < _WELL_SEEN]
+    return float(small @ (small - 1) / max(small.sum(), 1) / share)
 
 
 def _fingerprints(table: pa.Table, keys: list[str]) -> NDArray[np.uint64]:
@@ -138,9 +149,7 @@ def _small_groups(cells: pa.Table, options: Options, share: float) -> list[str]:
     torn = []
     for keys in [named_keys] * bool(named_keys) + others:
         sizes = np.unique(_fingerprints(cells, keys), return_counts=True)[1]
-        small = sizes[sizes < _WELL_SEEN]
-        fellows = small @ (small - 1) / max(small.sum(), 1) / share  # of a typical row, in the whole table
-        if small.sum() > 0.05 * len(cells) and (keys is named_keys or fellows > 1):
+        if sizes[sizes < _WELL_SEEN].sum() > 0.05 * len(cells) and (keys is named_keys or _fellows(sizes, share) > 1):
             torn.append((keys is named_keys, len(sizes), keys))
     return max(torn)[2] if torn else []
 

@@ -151,7 +151,7 @@ def _tally_chunk(recipe: _Recipe, start: int, table: pa.Table) -> _Tally:
 
 
 def _numbers(name: str, cells: pa.ChunkedArray, index: pd.Index, recipe: _Recipe) -> Floats:
-    if pa.types.is_boolean(cells.type):
+    if pa.types.is_boolean(cells.type) or pa.types.is_decimal(cells.type):
         return cells.cast(pa.float64()).to_numpy()
     if name not in recipe.codes and (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)):
         return cells.to_numpy()

@@ -123,7 +123,7 @@ def open_long(sources: Sequence[Any], readers: Readers) -> LongTable | None:
         file_rows, names = [source.count_rows() for source in sets], sets[0].schema.names
         if not limits.is_long(sum(file_rows), len(names)):
             return None
-        if any(sorted(source.schema.names) != sorted(set(names)) for source in sets):
+        if any(sorted(source.schema.names) != sorted({*names} - {""}) for source in sets):
             return None
         pieces = [piece for source in sets for piece in _split(source)]
     except (pa.ArrowException, OSError):
@@ -152,6 +152,6 @@ def _open_dask(frame: Any, readers: Readers) -> LongTable | None:
     parts = list(frame.to_delayed())
     lengths = list(readers.compute([delayed(len)(part) for part in parts]))
     names = [str(name) for name in (*frame.columns, frame.index.name) if name is not None]
-    if not limits.is_long(sum(lengths), len(frame.columns)):
+    if "" in names or not limits.is_long(sum(lengths), len(frame.columns)):
         return None
     return LongTable(names, parts, lengths, [sum(lengths)], readers)
