@@ -58,13 +58,16 @@ class Orienter:
             return -np.inf, {}
         plan = {node: row[: row.index(-1)] for node, row in zip((tail, head), rows.tolist(), strict=True)}
         before = {node: model.parents(node) for node in plan}
-        # An independence holds under any mechanism, so shape, which assumes one, may not buy an extra edge.
-        if len(plan[tail] + plan[head]) > len(before[tail] + before[head]):
-            return -np.inf, {}
         # A hidden parent stays in the residual, whose shape then cannot be weighed against a change in fit.
         if change > model.pricing.price * _FREE and max(before[tail] + before[head]) >= model.columns:
             return -np.inf, {}
-        return self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2, plan
+        gain = self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2
+        # An independence holds under any mechanism, so an extra edge takes strong evidence, and none from curves,
+        # which can imitate whatever the model lacks.
+        if gain > 0 and len(plan[tail] + plan[head]) > len(before[tail] + before[head]):
+            fits = [self.residuals.of(model, *entry) for entry in (*plan.items(), *before.items())]
+            gain = -np.inf if self.skew_odds or any(fit.curved.any() for fit in fits) else gain - 2 * self.settled
+        return gain, plan
 
     def arrows(self, audit: Audit) -> Flags:
         """[tail, head] for each edge of the model whose direction the data or prior knowledge settle."""

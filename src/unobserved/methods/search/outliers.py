@@ -8,7 +8,7 @@ import numpy as np
 
 from unobserved.arrays import Flags, Floats
 
-_EXTREME = 3.5  # robust standard deviations
+_EXTREME, _FLAGRANT = 3.5, 5.0  # robust standard deviations
 _CLIP = 2.5
 _NEIGHBOURS = 8
 _UNRELATED = 0.03  # neighbours that explain less of a column cannot vouch for it
@@ -52,7 +52,9 @@ def repair(values: Floats, glance: Floats, coarse: Flags) -> int:
     shortfall = predicted * np.sign(own) - explained[which] * np.abs(own) / 2
     shortfall[explained[which] < _UNRELATED] = -1
     doubted = np.bincount(which, shortfall * np.abs(own), len(suspects)) < 0
-    wrong = doubted[which] & (shortfall < 0)
+    # In a column with a real heavy tail, only the flagrant cases count.
+    flagrant = (np.abs(own) > _FLAGRANT) & (shortfall < -explained[which] * np.abs(own) / 3)
+    wrong = (doubted[which] & (shortfall < 0)) | flagrant
     columns, rows = suspects[which[wrong]], rows[wrong]
     guess = (weights[which[wrong]] * tame[near[which[wrong]], rows[:, None]]).sum(axis=1)
     values[columns, rows] = centre[columns, 0] + scale[columns, 0] * guess

@@ -78,7 +78,7 @@ def _edits(model: Model, hidden: int) -> Iterator[Edit]:
         yield Edit(("reach",), reaching(model, hidden, model.related(hidden)), patience=np.inf)
     for node in outsiders[:SMALL_FAMILY]:
         yield Edit(("adopt", node), regrouping(model, hidden, [*children, node], parents, [node]), patience=60.0)
-        yield Edit(("enrol", node), reaching(model, hidden, [node]) | {hidden: parents}, afresh=True)
+        yield Edit(("enrol", node), {**reaching(model, hidden, [node]), hidden: parents}, afresh=True)
         yield Edit(("lift", node), regrouping(model, hidden, children, [*parents, node], [node]))
         yield Edit(("precede", node), _preceding(model, hidden, node), afresh=True)
     for node in parents[:SMALL_FAMILY]:

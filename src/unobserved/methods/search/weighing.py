@@ -112,7 +112,9 @@ class Judge:
         model.restore(saved)
         if level - rival.score < CERTAIN:
             shape = self.shape(hidden)
-        proxy = self._proxy(hidden) if shape < FIRST_MARGIN else None
+        proxy = self.look_alike(hidden, 2 * MEASUREMENT_ERROR) if len(children) > 2 else None
+        if proxy is None and shape < FIRST_MARGIN:
+            proxy = self._proxy(hidden)
         model.restore(rival)
         if level - model.score() + shape < CERTAIN:
             moves.search_harder(model, model.alive(children), 4)
@@ -139,10 +141,10 @@ class Judge:
         order = np.argsort(unexplained)
         return relatives[order].tolist(), unexplained[order]
 
-    def look_alike(self, hidden: int) -> int | None:
+    def look_alike(self, hidden: int, error: float = _LARGE_ERROR) -> int | None:
         """The relative, if any, that is far closer to the hidden variable than the rest, and may be it plus error."""
         relatives, unexplained = self._distances(hidden)
-        return relatives[0] if unexplained[0] < min(_LARGE_ERROR, unexplained[1] / 2) else None
+        return relatives[0] if unexplained[0] < min(error, unexplained[1] / 2) else None
 
     def _proxy(self, hidden: int) -> int | None:
         """The relative, if any, that could be the hidden variable itself, measured with a small error."""
