@@ -33,9 +33,9 @@ def draw_graph_scores(scores: pd.DataFrame, cases: list[str]) -> Figure:
     own = scores[scores.index.isin(cases, level="case")]
     totals = own.groupby("method", sort=False).agg({"f1": "mean", "found": "sum", "false": "sum", "alarms": "sum"})
     totals.loc[totals.index.isin(NEVER_CLAIM), ["found", "false", "alarms"]] = np.nan
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    figure = Figure(figsize=(11, 3.8), layout="constrained")
     figure.suptitle(f"The tables that every method finishes: {'; '.join(cases) or 'none'}", fontsize="medium")
-    titles = ["Mean F1 of arrows", "Hidden variables found", "False claims beside them", "Claims with nothing hidden"]
+    titles = ["Mean F1 of arrows", "Hidden variables found", "False claims beside them", "Claims, nothing hidden"]
     colours = ["black" if method == "Default" else "#8fb4d0" for method in totals.index]
     for axes, title, measure in zip(figure.subplots(1, 4, sharey=True), titles, totals, strict=True):
         bars = axes.barh(totals.index, totals[measure].fillna(0), color=colours)
