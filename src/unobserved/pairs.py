@@ -1,15 +1,17 @@
 """Cause or effect, for one pair of variables or for many."""
 
 from collections.abc import Iterable
+from functools import partial
 from numbers import Integral
 from typing import Any
 
+from unobserved.cluster import connect, on_cluster
 from unobserved.errors import InputError
 from unobserved.methods.controls import Progress, silent
 from unobserved.methods.pair.finding import Finding
 from unobserved.methods.pair.rows import choose_rows
 from unobserved.methods.pair.run import METHODS, run
-from unobserved.prepare.pair import prepare_pair
+from unobserved.prepare.pair import prepare_pair, read_once
 from unobserved.prepare.prepared import Prepared
 from unobserved.results.pair import PairResult
 
@@ -72,6 +74,7 @@ def directions(
     seed: int = 0,
     *,
     n_jobs: int | None = None,
+    client: Any = None,
     progress: Progress = silent,
     **options: Any,
 ) -> list[PairResult]:
@@ -86,6 +89,8 @@ def directions(
     n_jobs : int, optional
         Worker processes; -1 for one a core. The work goes through joblib, so by default, and for the choice of
         backend, an enclosing `joblib.parallel_config` decides; without one it stays in this process.
+    client : dask.distributed.Client or the address of a scheduler, optional
+        Score the pairs on this cluster instead.
     progress : callable, optional
         Called with a label, the number of pairs done and the number in all.
     **options
@@ -101,13 +106,19 @@ def directions(
     _check_settings(method, seed)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of workers, or -1 for one a core, not {n_jobs!r}.")
+    options = read_once(options)
     prepared = [_prepare_numbered(number, pair, options) for number, pair in enumerate(pairs, 1)]
-    tasks = (delayed(run)(own.sample, method, int(seed)) for own in prepared)
+    score, samples = partial(run, method=method, seed=int(seed)), [own.sample for own in prepared]
     results: list[PairResult] = []
     progress("Scoring pairs", 0, len(prepared))
-    for finding, own in zip(Parallel(n_jobs, return_as="generator")(tasks), prepared, strict=True):
-        results.append(_label(finding, own, method, seed))
-        progress("Scoring pairs", len(results), len(prepared))
+    with connect(client) as cluster:
+        if cluster is None:
+            findings = Parallel(n_jobs, return_as="generator")(map(delayed(score), samples))
+        else:
+            findings = on_cluster(cluster, score, samples)
+        for finding, own in zip(findings, prepared, strict=True):
+            results.append(_label(finding, own, method, seed))
+            progress("Scoring pairs", len(results), len(prepared))
     return results
 
 

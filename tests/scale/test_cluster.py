@@ -35,6 +35,15 @@ def test_a_dask_frame_gives_the_result_of_its_files(client, table, saved):
     assert unobserved.discover(frame, client=client).to_dict() == unobserved.discover(saved(table)).to_dict()
 
 
+def test_pairs_from_a_file_give_the_embedded_results(client, table, saved):
+    path, before = saved(table[:300]), sum(tasks_run(client).values())
+    pairs = [("X1", f"X{number}") for number in range(2, 8)]
+    spread = unobserved.directions(pairs, "anm", table=path, client=client)
+    alone = [unobserved.direction(*pair, "anm", table=path) for pair in pairs]
+    assert [answer.to_dict() for answer in spread] == [answer.to_dict() for answer in alone]
+    assert sum(tasks_run(client).values()) >= before + len(pairs)
+
+
 def test_a_bad_cell_on_a_worker_is_an_input_error(client, table, saved):
     table.loc[[12_345, 25_000], "X4"] = float("inf")
     with pytest.raises(InputError, match="data row 12346, is infinite"):
@@ -74,3 +83,8 @@ def test_the_result_survives_the_death_of_a_worker(client, table, saved, stage):
 def test_what_is_no_client_is_refused(table):
     with pytest.raises(InputError, match="Dask client or the address"):
         unobserved.discover(table, client=4)
+
+
+def test_an_address_of_no_known_kind_is_refused(table):
+    with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
+        unobserved.discover(table, client="nonsense://127.0.0.1")

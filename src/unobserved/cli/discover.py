@@ -100,6 +100,3 @@ def inspect(
     import unobserved
 
     deliver(unobserved.inspect(files, knowledge=knowledge, client=scheduler, **options), as_json, None, shown=100)
-
-
-_named_files = named_files  # the name under which the direction command imports it
