@@ -1,6 +1,7 @@
 """The report, in a real browser."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -112,3 +113,12 @@ def test_a_pair(open_report):
     page = open_report(answer)
     assert "<i>x</i> -> $x_$" in page.inner_text("h1")
     assert page.evaluate("document.querySelector('img').naturalWidth") > 100
+
+
+def test_a_pair_in_a_notebook_names_its_doubt():
+    cause, noise = np.random.default_rng(0).uniform(-1, 1, (2, 300))
+    answer = unobserved.direction(cause, cause**3 + 0.2 * noise, method="anm")
+    cell = replace(answer, verdict="undecided", score=4.0, confounding=0.4)._repr_html_()
+    assert "<img" in cell
+    assert "cannot tell it from a common cause" in cell
+    assert "cannot tell which" in replace(answer, verdict="undecided", score=1.0, confounding=0.4).summary()

@@ -138,6 +138,11 @@ class PairResult:
 
         save(self, path, **options)
 
+    def _repr_html_(self) -> str:
+        from unobserved.show.notebook import notebook_html
+
+        return notebook_html(self)
+
     def __str__(self) -> str:
         return self.summary()
 

@@ -10,6 +10,7 @@ from unobserved.results.preparation import printable
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult
 
+_CLEAR_ODDS = 3.0  # 95% for one arrow against the other
 _UNITS = {
     "auto": "log odds",
     "canm": "nats a row",
@@ -31,6 +32,8 @@ _ASSUMPTIONS = {
 def headline(result: PairResult) -> str:
     """The verdict in one sentence."""
     cause, effect = result.leaning
+    if result.verdict == "undecided" and result.confounding is not None and abs(result.score) > _CLEAR_ODDS:
+        return f"The data favour {cause} -> {effect} over the reverse, but cannot tell it from a common cause."
     return {
         "independent": f"No dependence found between {result.x} and {result.y}.",
         "undecided": f"{result.x} and {result.y} are dependent, but the data cannot tell which is the cause.",
@@ -39,15 +42,17 @@ def headline(result: PairResult) -> str:
 
 
 def summarize(result: PairResult) -> str:
-    lines = [headline(result), "", *_figures(result)]
-    if result.verdict == "independent":
-        lines += ["", "A link too weak for this many rows would look the same."]
-    else:
-        lines += ["", *_mediators(result), _ASSUMPTIONS.get(result.method, "")]
+    lines = [headline(result), "", *figure_lines(result), "", *remarks(result)]
     return "\n".join(textwrap.fill(printable(line), 100) for line in lines).rstrip()
 
 
-def _figures(result: PairResult) -> list[str]:
+def remarks(result: PairResult) -> list[str]:
+    if result.verdict == "independent":
+        return ["A link too weak for this many rows would look the same."]
+    return [*_mediators(result), _ASSUMPTIONS.get(result.method, "")]
+
+
+def figure_lines(result: PairResult) -> list[str]:
     dropped = f" ({result.dropped:,} incomplete dropped)" if result.dropped else ""
     unit = _UNITS.get(result.method, "units")
     figures = {"Score": f"{result.score:+.3g} ({unit}; positive favours {result.x} -> {result.y})"}

@@ -31,9 +31,7 @@ def report_html(result: GraphResult | PairResult) -> str:
         library = Path(str(distribution("pyvis").locate_file(_LIBRARY))).read_text(encoding="utf-8")
         library = library.partition("//# sourceMappingURL=")[0]
         return render("graph.html", result=result, graph=_graph_data(result), library=Markup(library), colours=COLOURS)
-    headline = pair_summary.headline(result)
-    paragraphs = [paragraph.split("\n") for paragraph in result.summary().split("\n\n")[1:]]
-    return render("pair.html", result=result, headline=headline, paragraphs=paragraphs, picture=picture_address(result))
+    return render("pair.html", result=result, pair_words=pair_summary, picture=picture_address(result))
 
 
 def _graph_data(result: GraphResult) -> dict[str, Any]:
