@@ -31,7 +31,7 @@ def measure(seed: int) -> Measured | None:
     x, y = standardize(x).values, standardize(y).values
     dependence = assess_dependence(x, y)
     shapes = np.array([[shape_entropy(values), np.mean(values**3), np.log(np.mean(values**4))] for values in (x, y)])
-    return Measured(seed, family, dependence.p_value, gather(x, y, dependence.effective_rows, 0)[0], shapes)
+    return Measured(seed, family, dependence.p_value, gather(x, y, dependence.effective_rows, 0)[0][0], shapes)
 
 
 def measured(count: int, folder: Path, jobs: int = 1) -> list[Measured]:

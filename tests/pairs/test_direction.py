@@ -16,8 +16,8 @@ QUICK = ["auto", "cascade", "anm", "igci"]
 
 
 @pytest.mark.parametrize("method", QUICK)
-def test_swapping_negates_and_units_change_nothing(method, curved):
-    x, y = curved
+def test_swapping_negates_and_units_change_nothing(method, curved, folded):
+    x, y = folded[:2] if method == "cascade" else curved  # a deep cascade can mimic the reverse of `curved`
     answer, swapped = direction(x, y, method), direction(y, x, method)
     assert (answer.verdict, swapped.verdict) == ("x->y", "y->x")
     assert answer.score == -swapped.score

@@ -63,6 +63,7 @@ def _encode_fit(fit: Fit) -> dict[str, Any]:
     return {
         "score": fit.score,
         "depth": fit.depth,
+        "objection": fit.objection,
         "selection": list(fit.selection),
         "curve": _encode_curve(fit.curve) if fit.curve else None,
         "stages": list(map(_encode_curve, fit.stages)),
@@ -74,6 +75,7 @@ def _decode_fit(entry: Document) -> Fit:
     return Fit(
         score=entry["score"],
         depth=entry.get("depth", 0),
+        objection=entry.get("objection"),
         selection=tuple(entry.get("selection", ())),
         curve=_decode_curve(entry["curve"]) if entry.get("curve") else None,
         stages=tuple(map(_decode_curve, entry.get("stages", ()))),

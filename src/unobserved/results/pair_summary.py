@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from typing import TYPE_CHECKING
 
+from unobserved.methods.pair.finding import SURE
 from unobserved.results.preparation import printable
 
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult
 
-_CLEAR_ODDS = 3.0  # 95% for one arrow against the other
 _UNITS = {
     "auto": "log odds",
     "canm": "nats a row",
@@ -27,18 +28,31 @@ _ASSUMPTIONS = {
     "anm": "This method assumes that the effect is a function of the cause plus independent noise.",
     "igci": "This method assumes a nearly noise-free, invertible link, and reads only the shapes of the two variables.",
 }
+_OBJECTIONS = {
+    "scales": "on rescaled axes the pair cannot be told from a straight line with Gaussian noise, which looks the same "
+    "from both sides. The lean may come from the scales alone, as with log-normal amounts or a detection limit.",
+    "few rows": "neighbouring rows are so alike that they count for fewer than 20. If they are a time series, give "
+    "the time, so that the trend is removed.",
+    "misfit": "even that direction's cascade does not fit the data.",
+    "uneven noise": "the reverse direction fits better once the size of its noise may vary.",
+}
 
 
 def headline(result: PairResult) -> str:
     """The verdict in one sentence."""
     cause, effect = result.leaning
-    if result.verdict == "undecided" and result.confounding is not None and abs(result.score) > _CLEAR_ODDS:
-        return f"The data favour {cause} -> {effect} over the reverse, but cannot tell it from a common cause."
+    if _only_doubt_is_a_common_cause(result):
+        return f"If either is the cause it is {cause} -> {effect}, but the data cannot tell it from a common cause."
     return {
         "independent": f"No dependence found between {result.x} and {result.y}.",
         "undecided": f"{result.x} and {result.y} are dependent, but the data cannot tell which is the cause.",
         "confounded": f"A hidden common cause explains {result.x} and {result.y} better than an arrow either way.",
     }.get(result.verdict, f"The data point to {cause} -> {effect}.")
+
+
+def _only_doubt_is_a_common_cause(result: PairResult) -> bool:
+    weighed = result.verdict == "undecided" and result.confounding is not None
+    return weighed and abs(result.score) >= math.log(SURE / (1 - SURE))
 
 
 def summarize(result: PairResult) -> str:
@@ -49,7 +63,7 @@ def summarize(result: PairResult) -> str:
 def remarks(result: PairResult) -> list[str]:
     if result.verdict == "independent":
         return ["A link too weak for this many rows would look the same."]
-    return [*_mediators(result), _ASSUMPTIONS.get(result.method, "")]
+    return [*_objection(result), *_mediators(result), *_assumption(result)]
 
 
 def figure_lines(result: PairResult) -> list[str]:
@@ -68,6 +82,13 @@ def figure_lines(result: PairResult) -> list[str]:
     return [f"  {label:<13} {text}" for label, text in figures.items()]
 
 
+def _objection(result: PairResult) -> list[str]:
+    reason = result.favoured.objection
+    return (
+        [f"The score leans to {' -> '.join(result.leaning)}, but {_OBJECTIONS.get(reason, reason)}"] if reason else []
+    )
+
+
 def _mediators(result: PairResult) -> list[str]:
     if result.mediators:
         count = "a hidden mediator" if result.mediators == 1 else f"{result.mediators} hidden mediators"
@@ -77,8 +98,14 @@ def _mediators(result: PairResult) -> list[str]:
             "measuring scale, a second cause that interacts with the first, or a mixture of groups."
         ]
     if result.favoured.depth:
-        return [f"The fit has {result.favoured.depth} latent variable(s), which is no evidence that a mediator exists."]
+        count = "a latent variable" if result.favoured.depth == 1 else f"{result.favoured.depth} latent variables"
+        return [f"The fit has {count}, which is no evidence that a mediator exists."]
     return []
+
+
+def _assumption(result: PairResult) -> list[str]:
+    no_probabilities = result.method == "auto" and result.confidence is None
+    return [] if no_probabilities else [_ASSUMPTIONS.get(result.method, "")]
 
 
 def _percent(probability: float) -> str:

@@ -6,24 +6,26 @@ from scipy.special import expit
 from unobserved.arrays import Floats, Ints
 from unobserved.methods.pair.cascade import describe_model
 from unobserved.methods.pair.chains import best
+from unobserved.methods.pair.copula import fits_gaussian_copula
 from unobserved.methods.pair.dependence import LEVEL, Dependence
 from unobserved.methods.pair.evidence import MOST_ROWS, gather
-from unobserved.methods.pair.finding import Finding, arrow
+from unobserved.methods.pair.finding import SURE, Finding, arrow
 from unobserved.methods.pair.grid import bin_pair
 from unobserved.methods.pair.grid_evidence import fit_models
 from unobserved.methods.pair.mediators import Support, weigh_mediators
 from unobserved.methods.pair.weighing import weigh
 
-_SURE = 0.85  # the probability that a verdict needs
 _MOST_SAMPLES = 4
+_TIE_BREAKS = 8  # over all the samples
 
 
 def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     samples = _samples(len(x), seed)
+    draws = _TIE_BREAKS // len(samples) if _is_tied(x[samples[0]]) or _is_tied(y[samples[0]]) else 1
     evidence, fitted = zip(
-        *(gather(x[rows], y[rows], dependence.effective_rows, seed) for rows in samples), strict=True
+        *(gather(x[rows], y[rows], dependence.effective_rows, seed, draws) for rows in samples), strict=True
     )
-    lines, confounding_odds = weigh(list(evidence))
+    lines, confounding_odds = weigh([draw for sample in evidence for draw in sample])
     score, confounding = sum(lines.values()), float(expit(confounding_odds))
     verdict, confidence = decide(score, confounding)
 
@@ -31,22 +33,30 @@ def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     sides = binned, binned.reversed()
     models = fitted[0] if len(samples) == 1 else [fit_models(side.table) for side in sides]
     favoured, support = int(score < 0), Support()
-    if "->" in verdict and dependence.p_value <= LEVEL:
+    leans = verdict != "confounded" and expit(abs(score)) >= SURE
+    symmetric = leans and fits_gaussian_copula(x, y, dependence.effective_rows, seed)
+    if "->" in verdict and not symmetric and dependence.p_value <= LEVEL:
         support = weigh_mediators(sides[favoured], models[favoured], dependence.effective_rows, seed)
     # Only a claimed mediator is shown: the estimates of any other would invite a chase.
     shown = [best([own.by_depth[0], own.uneven]) for own in models]
     if support.mediators:
         shown[favoured] = models[favoured].by_depth[support.mediators]
     forward, backward = (describe_model(shown[k], sides[k], models[k].by_depth) for k in (0, 1))
-    return Finding(verdict, score, forward, backward, *support, confidence, confounding, evidence=lines)
+    finding = Finding(verdict, score, forward, backward, *support, confidence, confounding, evidence=lines)
+    return finding.withheld("scales") if symmetric else finding
 
 
 def decide(score: float, confounding: float) -> tuple[str, float]:
     """The verdict and its confidence, from the log odds of x -> y and the probability of a common cause."""
-    if confounding >= _SURE:
+    if confounding >= SURE:
         return "confounded", confounding
     confidence = float((1 - confounding) * expit(abs(score)))
-    return arrow(score, 0) if confidence >= _SURE else "undecided", confidence
+    return arrow(score, 0) if confidence >= SURE else "undecided", confidence
+
+
+def _is_tied(values: Floats) -> bool:
+    """Whether enough values repeat for the breaking of their ties to move the score."""
+    return len(np.unique(values)) < 0.75 * len(values)
 
 
 def _samples(rows: int, seed: int) -> list[Ints]:

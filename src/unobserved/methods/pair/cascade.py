@@ -4,27 +4,58 @@ import numpy as np
 
 from unobserved.arrays import Floats
 from unobserved.methods.pair.chains import Model, best
-from unobserved.methods.pair.dependence import Dependence
+from unobserved.methods.pair.copula import fits_gaussian_copula
+from unobserved.methods.pair.dependence import LEVEL, Dependence, independence_p_value, rank
 from unobserved.methods.pair.finding import Curve, Finding, Fit, arrow
 from unobserved.methods.pair.grid import Axis, Binned, bin_pair
 from unobserved.methods.pair.grid_evidence import fit_models
-from unobserved.methods.pair.mediators import Support, weigh_mediators
+from unobserved.methods.pair.mediators import advantage, weigh_mediators
+from unobserved.methods.pair.rows import choose_rows
 
 _CHANCE = 6.0  # nats: what separates two equally right models by luck
 _SMALLEST_GAP = 0.002  # nats a row: what the grid's own error can add
+_STANDARD_ERRORS = 2.0
+_TESTED_ROWS = 4000  # more would expose the grid's own small error
 
 
 def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     """The score is the difference in log likelihood a row between the best cascades of the two directions."""
     binned = bin_pair(x, y)
     sides = [(side, fit_models(side.table)) for side in (binned, binned.reversed())]
-    forward, backward = (describe_model(best(models.by_depth), side, models.by_depth) for side, models in sides)
+    chosen, rows = [best(models.by_depth) for _, models in sides], dependence.effective_rows
+    forward, backward = (describe_model(chosen[k], side, models.by_depth) for k, (side, models) in enumerate(sides))
     score = forward.score - backward.score
-    verdict = arrow(score, _SMALLEST_GAP + _CHANCE / dependence.effective_rows)
-    support = Support()
-    if verdict != "undecided":
-        support = weigh_mediators(*sides[score < 0], dependence.effective_rows, seed)
-    return Finding(verdict, score, forward, backward, support.mediators, support.strength)
+    threshold = max(_SMALLEST_GAP + _CHANCE / rows, _STANDARD_ERRORS * _standard_error(chosen[0], chosen[1], rows))
+    finding = Finding(arrow(score, threshold), score, forward, backward)
+    if finding.verdict == "undecided":
+        return finding
+
+    # The better of two wrong models says nothing of the direction.
+    winner = int(score < 0)
+    if not _fits(chosen[winner], sides[winner][0], rows, seed):
+        return finding.withheld("misfit")
+    if sides[1 - winner][1].uneven.merit > chosen[winner].merit:
+        return finding.withheld("uneven noise")
+    if fits_gaussian_copula(x, y, rows, seed):
+        return finding.withheld("scales")
+    return Finding(finding.verdict, score, forward, backward, *weigh_mediators(*sides[winner], rows, seed))
+
+
+def _standard_error(forward: Model, backward: Model, effective_rows: float) -> float:
+    """Of the log likelihood ratio a row, as in Vuong's test, which holds even if both models are wrong."""
+    first, second = (
+        np.log(np.maximum(model.table.cause.shares[:, None] * model.chances(), 1e-300)) for model in (forward, backward)
+    )
+    return advantage(first - second.T, forward.table.counts, effective_rows)[1]
+
+
+def _fits(model: Model, binned: Binned, effective_rows: float, seed: int) -> bool:
+    """Under a true model, the quantile at which each effect falls is independent of its cause."""
+    rows = choose_rows(len(binned.cause_bins), _TESTED_ROWS, seed)
+    causes, effects, chances = binned.cause_bins[rows], binned.effect_bins[rows], model.chances()
+    within_bin = np.random.default_rng(seed).random(len(rows))
+    quantiles = chances.cumsum(1)[causes, effects] - within_bin * chances[causes, effects]
+    return independence_p_value(rank(causes * 1.0), rank(quantiles), min(effective_rows, _TESTED_ROWS)) > LEVEL
 
 
 def describe_model(model: Model, binned: Binned, by_depth: list[Model]) -> Fit:

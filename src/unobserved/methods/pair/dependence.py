@@ -4,12 +4,14 @@ Each variable is replaced by cosine waves of its rank. Under independence the co
 and those of the other are independent and Gaussian.
 """
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from unobserved.arrays import Floats, Ints
+from unobserved.stats.memory import lag_ladder
 
 LEVEL = 0.01
 _BINS = 64
@@ -67,13 +69,25 @@ def assess_dependence(x: Floats, y: Floats, spent: int = 0) -> Dependence:
     """Test for any dependence, allowing for rows that resemble their neighbours and for `spent` degrees of freedom."""
     first, second = rank(x), rank(y)
     # Rows sorted by one variable resemble their neighbours too, but then the other's residuals do not.
-    memory = max(0.0, min(_shared_memory(first, second), _shared_memory(second, first), 0.99))
-    rows = (len(x) - spent) * (1 - memory) / (1 + memory)
+    rows = (len(x) - spent) / min(_redundancy(first, second), _redundancy(second, first))
     return Dependence(independence_p_value(first, second, rows), rows)
 
 
-def _shared_memory(given: Ranks, other: Ranks) -> float:
-    """The product of the lag-1 autocorrelations of `given` and of what it leaves unexplained in `other`."""
+def _redundancy(given: Ranks, other: Ranks) -> float:
+    """How many rows hold one row's information: Bartlett's factor for `given` and what it leaves of `other`."""
     explained = given.waves @ wave_correlations(given, other)[:, 0]
     series = given.waves[:, 0][given.bins], other.waves[:, 0][other.bins] - explained[given.bins]
-    return float(np.prod([values[1:] @ values[:-1] / (values @ values + 1e-12) for values in series]))
+    squares = np.array([values @ values + 1e-12 for values in series])
+
+    def autocorrelations(lag: int) -> Floats:
+        return np.array([values[lag:] @ values[:-lag] for values in series]) / squares
+
+    neighbours = autocorrelations(1)
+    nearest = float(np.clip(neighbours.prod(), 0, 0.99))
+    geometric = (1 + nearest) / (1 - nearest)
+    if neighbours.min() < 3 / np.sqrt(len(given.bins)):
+        return geometric
+    # A trend under noise is faint between neighbours but does not fade, so the lags are summed for as long as it lasts.
+    lags = lag_ladder(len(given.bins))
+    lasting = [1.0, *takewhile(lambda product: product > 0, (autocorrelations(lag).prod() for lag in lags))]
+    return max(geometric, 2 * float(np.trapezoid(lasting, np.append(0, lags)[: len(lasting)])))

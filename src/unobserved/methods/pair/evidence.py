@@ -38,14 +38,21 @@ def contrast_names(names: list[str]) -> list[str]:
     return names + [names[k] for k in _cumulants(names) + _gains(names)]
 
 
-def gather(x: Floats, y: Floats, effective_rows: float, seed: int) -> tuple[Evidence, list[Models]]:
-    """The evidence in at most MOST_ROWS rows, and the chains fitted on the way, forward and backward."""
+def gather(
+    x: Floats, y: Floats, effective_rows: float, seed: int, draws: int = 1
+) -> tuple[list[Evidence], list[Models]]:
+    """The evidence in at most MOST_ROWS rows, and the chains fitted on the way, forward and backward.
+
+    Ties are broken at random, so there is one piece of evidence for each of `draws`. The chains need no tie broken.
+    """
     rng, table = np.random.default_rng(seed), bin_pair(x, y).table
-    first, second = describe(x, rng), describe(y, rng)
     models = [fit_models(table), fit_models(table.reversed())]
-    forward = measure_rows(first, second) | measure_grid(models[0])
-    backward = measure_rows(second, first) | measure_grid(models[1])
-    return Evidence(forward, backward, min(effective_rows, MOST_ROWS)), models
+    on_grid, evidence = [measure_grid(own) for own in models], []
+    for _ in range(draws):
+        first, second = describe(x, rng), describe(y, rng)
+        forward, backward = measure_rows(first, second) | on_grid[0], measure_rows(second, first) | on_grid[1]
+        evidence.append(Evidence(forward, backward, min(effective_rows, MOST_ROWS)))
+    return evidence, models
 
 
 def _gains(names: list[str]) -> list[int]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from unobserved.arrays import Floats
+from unobserved.arrays import Floats, Ints
 
+SURE = 0.85  # the probability that a verdict of the default method needs
 _REVERSED = {"x->y": "y->x", "y->x": "x->y"}
 
 
@@ -50,6 +51,8 @@ class Fit:
         The effect as the auto-encoder rebuilds it from the cause and `latent`.
     training : array of shape (epochs,) or None
         The auto-encoder's lower bound after each epoch.
+    objection : {"scales", "few rows", "misfit", "uneven noise"} or None
+        Why this direction gets no arrow, whatever its score.
     """
 
     score: float
@@ -60,6 +63,7 @@ class Fit:
     latent: Floats | None = None
     predictions: Floats | None = None
     training: Floats | None = None
+    objection: str | None = None
 
     def in_units(self, cause: tuple[float, float], effect: tuple[float, float]) -> "Fit":
         """The same fit for a cause and an effect that are each `centre + unit * standardized`."""
@@ -73,6 +77,11 @@ class Fit:
             stages=tuple(stages),
             predictions=None if self.predictions is None else effect[0] + effect[1] * self.predictions,
         )
+
+    def for_rows(self, rows: Ints) -> "Fit":
+        """The same fit with its values by row taken from `rows`."""
+        latent, predictions = (None if values is None else values[rows] for values in (self.latent, self.predictions))
+        return replace(self, latent=latent, predictions=predictions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +109,12 @@ class Finding:
             backward=self.forward,
             evidence={name: -value for name, value in self.evidence.items()},
         )
+
+    def withheld(self, objection: str) -> "Finding":
+        """Undecided after all, with no probabilities: they rest on an assumption that the data break."""
+        fits = [self.forward, self.backward]
+        fits[self.score < 0] = replace(fits[self.score < 0], objection=objection)
+        return Finding("undecided", self.score, fits[0], fits[1], evidence=self.evidence)
 
 
 def arrow(score: float, threshold: float) -> str:

@@ -58,27 +58,31 @@ def weigh_mediators(binned: Binned, models: Models, effective_rows: float, seed:
     def held_out(model: Model) -> Floats:
         return np.log(np.maximum([refit(model, table).chances() for table in tables], 1e-12))
 
+    def lead(model: Floats, rival: Floats) -> tuple[float, float]:
+        gain, error = advantage(model - rival, counts, effective_rows)
+        return gain, gain / error
+
     deepest = best(by_depth).depth
     floor = max(_SMALLEST_GAIN, _SMALLEST_SHARE * by_depth[deepest].merit)
     rivals = [held_out(by_depth[0]), held_out(models.uneven)]
     cascades = [held_out(model) for model in by_depth[1 : deepest + 1]]
     chosen = cascades[-1]
-    gain, strength = np.min([_advantage(chosen - rival, counts, effective_rows) for rival in rivals], axis=0)
+    gain, strength = np.min([lead(chosen, rival) for rival in rivals], axis=0)
     if strength < _STANDARD_ERRORS or gain < floor:
         return Support(0, float(strength))
     count = 1
     for depth in range(2, deepest + 1):
-        gain, further = _advantage(cascades[depth - 1] - cascades[count - 1], counts, effective_rows)
+        gain, further = lead(cascades[depth - 1], cascades[count - 1])
         if further >= _STANDARD_ERRORS and gain >= floor:
             count = depth
     return Support(count, float(strength))
 
 
-def _advantage(differences: Floats, counts: Floats, effective_rows: float) -> tuple[float, float]:
-    """The mean difference in log likelihood a row, and that in standard errors."""
+def advantage(differences: Floats, counts: Floats, effective_rows: float) -> tuple[float, float]:
+    """The mean difference in log likelihood a row, and its standard error."""
     mean = float(np.average(differences, weights=counts))
     variance = np.average((differences - mean) ** 2, weights=counts)
-    return mean, float(mean / np.sqrt(variance / effective_rows + 1e-12))
+    return mean, float(np.sqrt(variance / effective_rows + 1e-12))
 
 
 def find_mediator(cause: Floats, effect: Floats, seed: int = 0) -> Mediator | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from unobserved.arrays import Floats, Ints
 
+FEWEST_ROWS = 20
 _RESOLUTION = 2.0**-22
 _FENCE = 2.0  # beyond the middle 98% of the values, in multiples of their range
 
@@ -28,6 +29,21 @@ def standardize(values: Floats) -> Standardized:
     if (skew if abs(skew) > 1e-6 else rounded[np.argmax(rounded != 0)]) < 0:
         return Standardized(-rounded, (centre, -unit))
     return Standardized(rounded, (centre, unit))
+
+
+def distinct_rows(values: Floats) -> tuple[Ints, Ints] | None:
+    """For a pair made of copied rows: the first of each set of copies, and each row's place among those.
+
+    Rows of coarse variables coincide by chance, and are no copies. In copies one value all but fixes the other.
+    """
+    fewer, more = sorted(len(np.unique(column)) for column in values.T)
+    if fewer < FEWEST_ROWS / 2 or not FEWEST_ROWS <= more <= 0.75 * len(values):
+        return None
+    _, firsts, places, counts = np.unique(values @ [1, 1j], True, True, True)
+    if more < 0.9 * len(firsts) or np.median(counts) < 2:
+        return None
+    kept = np.sort(firsts)
+    return kept, np.searchsorted(kept, firsts[places])
 
 
 def choose_rows(rows: int, most: int, seed: int) -> Ints:

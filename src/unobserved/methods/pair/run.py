@@ -8,7 +8,7 @@ import numpy as np
 from unobserved.arrays import Floats
 from unobserved.methods.pair.dependence import LEVEL, assess_dependence
 from unobserved.methods.pair.finding import Finding
-from unobserved.methods.pair.rows import Standardized, standardize
+from unobserved.methods.pair.rows import FEWEST_ROWS, Standardized, distinct_rows, standardize
 from unobserved.stats.sample import Sample
 
 METHODS = ("auto", "canm", "cascade", "anm", "igci")
@@ -16,11 +16,20 @@ METHODS = ("auto", "canm", "cascade", "anm", "igci")
 
 def run(sample: Sample, method: str, seed: int) -> Finding:
     """The method's finding for two complete, varying columns, with curves in their units."""
-    first, second = map(standardize, sample.values.T)
+    copies = distinct_rows(sample.values)
+    if copies is None:
+        return _run_either_way(sample.values, method, seed, sample.spent)
+    kept, places = copies
+    finding = _run_either_way(sample.values[kept], method, seed, min(sample.spent, len(kept) - 1))
+    return replace(finding, forward=finding.forward.for_rows(places), backward=finding.backward.for_rows(places))
+
+
+def _run_either_way(values: Floats, method: str, seed: int, spent: int) -> Finding:
+    first, second = map(standardize, values.T)
     differs = np.argmax(first.values != second.values)
     if first.values[differs] > second.values[differs]:
-        return _run_in_order(second, first, method, seed, sample.spent).swapped()
-    return _run_in_order(first, second, method, seed, sample.spent)
+        return _run_in_order(second, first, method, seed, spent).swapped()
+    return _run_in_order(first, second, method, seed, spent)
 
 
 def _run_in_order(x: Standardized, y: Standardized, method: str, seed: int, spent: int) -> Finding:
@@ -32,7 +41,10 @@ def _run_in_order(x: Standardized, y: Standardized, method: str, seed: int, spen
     elif _has_two_values(x.values) and _has_two_values(y.values):
         finding = Finding("undecided", 0.0, finding.forward, finding.backward)
     if dependence.p_value > LEVEL:
-        finding = Finding("independent", finding.score, finding.forward, finding.backward, evidence=finding.evidence)
+        forward, backward = (replace(fit, objection=None) for fit in (finding.forward, finding.backward))
+        finding = Finding("independent", finding.score, forward, backward, evidence=finding.evidence)
+    elif dependence.effective_rows < FEWEST_ROWS and finding.score:
+        finding = finding.withheld("few rows")
     return replace(
         finding,
         p_value=dependence.p_value,
