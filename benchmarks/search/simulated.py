@@ -1,8 +1,10 @@
 """The default search on simulated systems: python benchmarks/search/simulated.py [TABLES]"""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 import unobserved
 
@@ -15,7 +17,7 @@ WITH_HIDDEN = {
     "Hidden causes with observed parents": {"hidden_parents": True},
     "Hidden causes that drive each other": {"correlated_hidden": True},
     "Shared children": {"shared_children": True},
-    "One more cause behind 18 of 20 columns": {"hidden": 1, "children": (18, 18), "degree": 0},
+    "One cause behind 18 of 20 columns": {"hidden": 1, "children": (18, 18), "degree": 0},
     "Three related factors of three columns, 1000 rows": {
         "variables": 9,
         "rows": 1000,
@@ -47,21 +49,58 @@ NOTHING_HIDDEN = {
 }
 
 
+def with_linked_siblings(seed, **options):
+    """One child of each hidden cause also drives another."""
+    system = unobserved.simulate.network(seed, **options | {"degree": 0, "children": (4, 6)})
+    links = tuple(tuple(sorted(children)[:2]) for children in system.hidden.values())
+    data = system.data.assign(**{effect: system.data[effect] + 0.5 * system.data[cause] for cause, effect in links})
+    return replace(system, data=data, arrows=system.arrows + links)
+
+
+def with_feedback(seed, **options):
+    """The equilibrium of a network in which three of the edges run both ways."""
+    noise = unobserved.simulate.network(seed, **options | {"degree": 0})
+    rng, size = np.random.default_rng(seed), noise.data.shape[1]
+    linked = np.triu(rng.random((size, size)) < 2 / size, 1)
+    causes, effects = rng.permutation(np.argwhere(linked))[:3].T
+    linked[effects, causes] = True
+    weights = linked * rng.uniform(0.3, 0.6, linked.shape) * rng.choice([-1, 1], linked.shape)
+    data = (noise.data @ np.linalg.inv(np.eye(size) - weights)).set_axis(noise.data.columns, axis=1)
+    return replace(noise, data=data, arrows=tuple(map(tuple, data.columns.to_numpy()[np.argwhere(linked)])))
+
+
 def runs(options, tables):
+    options = BASE | options
+    make = options.pop("make", unobserved.simulate.network)
     for seed in range(tables):
-        system = unobserved.simulate.network(seed, **BASE | options)
+        system = make(seed, **options)
         yield unobserved.discover(system.data), system
 
 
+def mediator_rates(tables):
+    """How often a mediator is claimed between x and y, which has a second, measured cause."""
+    for depth in (1, 0):
+        claims = 0
+        for seed in range(tables):
+            x, y = unobserved.simulate.cascade(seed, depth=depth)[:2]
+            other = np.random.default_rng([seed, 1]).normal(size=len(x))
+            result = unobserved.discover(pd.DataFrame({"x": x, "y": y + 0.3 * other, "z": other}), mediators=True)
+            ends = [(node.parents, node.children) for node in result.hidden]
+            claims += np.array([(("x",), ("y",)) in ends, any(pair != (("x",), ("y",)) for pair in ends)])
+        print(f"{depth} mediator: claimed in {claims[0] / tables:.0%}, anything else in {claims[1] / tables:.0%}")
+
+
 def main(tables, only=""):
+    with_hidden = WITH_HIDDEN | {"Two children also linked directly": {"make": with_linked_siblings}}
+    nothing_hidden = NOTHING_HIDDEN | {"Three two-way links": {"make": with_feedback}}
     print("| Hidden causes | Confounded pairs: precision | Recall | F1 | Arrows, F1 |\n|---|---|---|---|---|")
-    for name, options in WITH_HIDDEN.items():
+    for name, options in with_hidden.items():
         if only in name:
             scores = [unobserved.evaluate.compare(*run) for run in runs(options, tables)]
             means = np.mean([(*score.confounded_pairs, score.arrows.f1) for score in scores], axis=0)
             print(f"| {name} | " + " | ".join(f"{mean:.2f}" for mean in means) + " |", flush=True)
     print("\n| Nothing hidden | Tables with a claim | Candidates a table | Arrows, F1 |\n|---|---|---|---|")
-    for name, options in NOTHING_HIDDEN.items():
+    for name, options in nothing_hidden.items():
         if only in name:
             rows = [
                 (bool(result.hidden), len(result.candidates), unobserved.evaluate.compare(result, system).arrows.f1)
@@ -69,6 +108,8 @@ def main(tables, only=""):
             ]
             claims, candidates, arrows = np.mean(rows, axis=0)
             print(f"| {name} | {claims:.0%} | {candidates:.1f} | {arrows:.2f} |", flush=True)
+    if only in "mediators":
+        mediator_rates(tables)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ class HiddenSearch:
         self.judge.weigh_all()
         # Roles can be settled only now that the losers are gone, and one change may free another.
         for hidden in model.hidden * 2:
-            if hidden in model.hidden:
+            if hidden in model.hidden and not self.controls.out_of_time():
                 self._cast(hidden)
         self.judge.weigh_all()
         self.judge.drop_doubtful()
@@ -77,13 +77,8 @@ class HiddenSearch:
             return False
         self._tried.add(key)
         saved = model.checkpoint()
-        first = min(family, key=model.network.rank.__getitem__)
-        rest = [node for node in family if node != first]
-        starts: list[tuple[list[int], list[int]]] = [(family, [])]
-        if len(model.measured(rest)) > 1 and model.parents(first):
-            starts.append((rest, [first]))
-        for children, parents in starts:
-            hidden = moves.introduce(model, children, parents, saved.score - _PATIENCE * (len(family) - 1) ** 2)
+        for start in proposals.starts(model, family):
+            hidden = moves.introduce(model, *start, floor=saved.score - _PATIENCE * (len(family) - 1) ** 2)
             if hidden is not None and self._wins(hidden, family, saved.score):
                 return True
             model.restore(saved)

@@ -10,6 +10,7 @@ import numpy as np
 from unobserved.methods.search.model import Model
 
 SMALL_FAMILY = 8  # above this a hidden variable is imputed well enough for the plain search to edit it
+_ROOMY = 24  # nodes
 
 Plan = Mapping[int, list[int]]  # the new parents of some nodes
 
@@ -43,13 +44,20 @@ def regrouping(model: Model, hidden: int, children: Sequence[int], parents: Sequ
 
 
 def introduce(
-    model: Model, children: Sequence[int], parents: Sequence[int] = (), floor: float = -np.inf, search: bool = True
+    model: Model,
+    children: Sequence[int],
+    parents: Sequence[int] = (),
+    spared: Sequence[tuple[int, int]] = (),
+    floor: float = -np.inf,
+    search: bool = True,
 ) -> int | None:
-    """Put a new hidden cause in place of the edges among its `children` and `parents`. Returns its node."""
+    """Put a new hidden cause in place of the edges among its relatives, but for those `spared`. Returns its node."""
     if not model.has_room:
         return None
     hidden = model.add_hidden()
     plan = regrouping(model, hidden, children, parents, [*children, *parents])
+    for tail, head in spared:
+        plan[head].extend({tail}.difference(plan[head]))
     if search:
         return hidden if apply(model, hidden, plan, True, floor) else None
     if not model.rewire(plan):
@@ -75,8 +83,11 @@ def dissolve(model: Model, hidden: int, effort: int) -> None:
 
 def search_harder(model: Model, family: Sequence[int], effort: int) -> None:
     if effort and 0 < len(family) <= 2 * SMALL_FAMILY:
+        region = model.around(family)
+        # A try costs about the square of the region's size, so a crowded one gets fewer.
+        effort = max(round(effort * min(_ROOMY / len(region), 1) ** 2), 1)
         model.shake(family, effort)
-        model.shake(model.around(family), effort // 2)
+        model.shake(region, effort // 2)
         model.settle(family)
 
 

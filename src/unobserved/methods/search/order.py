@@ -49,7 +49,11 @@ def _polish(model: Model, controls: Controls) -> None:
     for batch in _batches(model.nodes, "Checking the order", controls):
         for node in batch:
             parents = model.parents(node)
-            if len(parents) < 8 and any(model.adjacent(*pair) for pair in combinations(parents, 2)):
+            if (
+                not controls.out_of_time()
+                and len(parents) < 8
+                and any(model.adjacent(*pair) for pair in combinations(parents, 2))
+            ):
                 model.shake([node, *parents], tries)
 
 

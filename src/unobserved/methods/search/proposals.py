@@ -101,6 +101,18 @@ def odd_families(model: Model, audit: Audit) -> list[list[int]]:
     return larger + [list(edge) for edge in edges]
 
 
+def starts(model: Model, family: list[int]) -> list[tuple[list[int], list[int], list[tuple[int, int]]]]:
+    """Ways to lay a hidden cause over a family: its children, its parents, and the edges that stay."""
+    first, *rest = sorted(family, key=model.network.rank.__getitem__)
+    ways: list[tuple[list[int], list[int], list[tuple[int, int]]]] = [(family, [], [])]
+    if len(model.measured(rest)) > 1 and model.parents(first):
+        ways.append((sorted(rest), [first], []))
+    links = [(tail, head) for head in family for tail in model.parents(head) if tail in family]
+    if len(family) > 3 and links:  # two children that are also linked would draw the cause onto themselves
+        ways.append((family, [], [max(links, key=lambda link: abs(model.network.covariance[link]))]))
+    return ways
+
+
 def unexplained(model: Model, family: list[int]) -> bool:
     """Whether no hidden variable found since has taken the place of a link within the family."""
     if model.alive(family) != family:

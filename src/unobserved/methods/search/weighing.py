@@ -102,8 +102,11 @@ class Judge:
                 moves.dissolve(model, hidden, 4)
 
     def _weigh(self, hidden: int) -> bool:
-        """Keep a hidden variable, or leave its rival in its place."""
+        """Keep a hidden variable, or leave its rival in its place. False if that calls its neighbours into question."""
         model = self.model
+        if self.controls.out_of_time():  # what has not faced its rival cannot be claimed
+            moves.dissolve(model, hidden, 0)
+            return True
         model.refit(hidden)
         children, saved = model.children(hidden), model.checkpoint()
         family, level = model.measured(children), saved.score + self.allowance(hidden)
