@@ -9,6 +9,7 @@ from unobserved import PairResult, direction, simulate
 from unobserved.methods.pair.copula import fits_gaussian_copula
 from unobserved.methods.pair.dependence import assess_dependence
 from unobserved.methods.pair.rows import distinct_rows
+from unobserved.methods.pair.weighing import weigh
 
 DISTORTIONS = {
     "detection limit": lambda x, y: (np.maximum(x, -0.5), y),
@@ -48,6 +49,14 @@ def test_the_cascade_abstains_where_neither_direction_is_a_cascade():
     assert {answer.favoured.objection for answer in answers} & {"misfit", "uneven noise"}
 
 
+def test_the_cascade_does_not_take_heaped_values_for_a_cause():
+    x, y = linear_gaussian(0, 3000)
+    heaped = np.where(np.arange(3000) % 3, y + x**2 / 4, np.round(y + x**2 / 4))
+    answer = direction(x, heaped, "cascade")
+    assert answer.score < -0.05
+    assert (answer.verdict, answer.backward.objection) == ("undecided", "shape")
+
+
 def test_copied_rows_count_once(folded, folded_answer):
     x, y = np.tile(np.random.default_rng(0).normal(size=(2, 60)), 10)
     assert direction(x, y).verdict == "independent"
@@ -72,11 +81,17 @@ def test_a_trend_under_noise_costs_rows():
     assert assess_dependence(trend + first, trend + second).effective_rows < 200
 
 
-def test_averaging_over_broken_ties_steadies_the_score(monkeypatch):
-    x, y = (np.round(2 * values / values.std()) for values in simulate.cascade(2, rows=300)[:2])
-    averaged = np.std([direction(x, y, seed=seed).score for seed in range(6)])
-    monkeypatch.setattr("unobserved.methods.pair.auto._TIE_BREAKS", 1)
-    assert averaged < 0.7 * np.std([direction(x, y, seed=seed).score for seed in range(6)])
+def test_the_score_is_the_mean_over_ways_of_breaking_ties(monkeypatch):
+    scores = []
+
+    def recording(evidence):
+        scores.extend(sum(weigh([draw])[0].values()) for draw in evidence)
+        return weigh(evidence)
+
+    monkeypatch.setattr("unobserved.methods.pair.auto.weigh", recording)
+    answer = direction(*(np.round(2 * values / values.std()) for values in simulate.cascade(2, rows=300)[:2]))
+    assert len(set(scores)) == 8
+    assert abs(answer.score) == pytest.approx(abs(np.mean(scores)))
 
 
 def test_the_headline_names_the_doubt(folded_answer):

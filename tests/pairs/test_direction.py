@@ -1,5 +1,6 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -185,6 +186,19 @@ def test_a_result_survives_saving_and_pickling_and_cannot_change(folded_answer, 
     assert unobserved.load(tmp_path / "pair.json") == folded_answer == pickle.loads(pickle.dumps(folded_answer))
     with pytest.raises(ValueError, match="read-only"):
         folded_answer.forward.latent[0] = 0
+
+
+def test_format_1_opens_whole(tmp_path):
+    """Never regenerate this file: it stands for those that users have saved."""
+    path = Path(__file__).with_name("format_1_pair.json")
+    answer, saved = unobserved.load(path), json.loads(path.read_text())
+    # Flattened to dotted keys, so that keys added later at any depth do no harm.
+    before, after = (pd.json_normalize(document).iloc[0].to_dict() for document in (saved, answer.to_dict()))
+    assert {key: after[key] for key in before} == before
+    assert (answer.verdict, answer.mediators, answer.dropped) == ("x->y", 1, 3)
+    assert answer.hidden_values().index[0] == "plot 3"
+    assert "dose -> growth" in answer.summary()
+    answer.save(tmp_path / "report.html")
 
 
 def test_names_stay_text_in_the_summary_and_the_figure(curved, tmp_path):

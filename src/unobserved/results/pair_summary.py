@@ -34,6 +34,7 @@ _OBJECTIONS = {
     "few rows": "neighbouring rows are so alike that they count for fewer than 20. If they are a time series, give "
     "the time, so that the trend is removed.",
     "misfit": "even that direction's cascade does not fit the data.",
+    "shape": "it owes its lead to the odd histogram of one variable, as with heaped values, and not to the link.",
     "uneven noise": "the reverse direction fits better once the size of its noise may vary.",
 }
 

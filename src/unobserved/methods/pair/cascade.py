@@ -1,13 +1,14 @@
 """The cascade of additive-noise steps, by its exact likelihood."""
 
 import numpy as np
+from scipy.special import rel_entr
 
 from unobserved.arrays import Floats
 from unobserved.methods.pair.chains import Model, best
 from unobserved.methods.pair.copula import fits_gaussian_copula
 from unobserved.methods.pair.dependence import LEVEL, Dependence, independence_p_value, rank
 from unobserved.methods.pair.finding import Curve, Finding, Fit, arrow
-from unobserved.methods.pair.grid import Axis, Binned, bin_pair
+from unobserved.methods.pair.grid import BINS, Axis, Binned, bin_pair
 from unobserved.methods.pair.grid_evidence import fit_models
 from unobserved.methods.pair.mediators import advantage, weigh_mediators
 from unobserved.methods.pair.rows import choose_rows
@@ -34,6 +35,9 @@ def fit(x: Floats, y: Floats, dependence: Dependence, seed: int) -> Finding:
     winner = int(score < 0)
     if not _fits(chosen[winner], sides[winner][0], rows, seed):
         return finding.withheld("misfit")
+    lead_in_the_link = abs(score) - _shape_misfit(chosen[1 - winner]) + _shape_misfit(chosen[winner])
+    if lead_in_the_link < threshold or _is_heaped((x, y)[winner]):
+        return finding.withheld("shape")
     if sides[1 - winner][1].uneven.merit > chosen[winner].merit:
         return finding.withheld("uneven noise")
     if fits_gaussian_copula(x, y, rows, seed):
@@ -47,6 +51,20 @@ def _standard_error(forward: Model, backward: Model, effective_rows: float) -> f
         np.log(np.maximum(model.table.cause.shares[:, None] * model.chances(), 1e-300)) for model in (forward, backward)
     )
     return advantage(first - second.T, forward.table.counts, effective_rows)[1]
+
+
+def _shape_misfit(model: Model) -> float:
+    """The nats a row, beyond chance, that a model loses on the effect's own histogram. The cause's is had for free."""
+    cause, effect, _, counts = model.table
+    lost = rel_entr(effect.shares, cause.shares @ model.chances()).sum()
+    return float(lost - np.count_nonzero(effect.shares) / 2 / counts.sum())
+
+
+def _is_heaped(values: Floats) -> bool:
+    """Whether a bin's worth of rows sits on values far commoner than the next ones, which no smooth noise can yield."""
+    counts = np.unique(values, return_counts=True)[1]
+    beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+    return bool(counts[counts > 5 * (beside + 1)].sum() > len(values) / BINS)
 
 
 def _fits(model: Model, binned: Binned, effective_rows: float, seed: int) -> bool:

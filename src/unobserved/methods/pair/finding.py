@@ -51,7 +51,7 @@ class Fit:
         The effect as the auto-encoder rebuilds it from the cause and `latent`.
     training : array of shape (epochs,) or None
         The auto-encoder's lower bound after each epoch.
-    objection : {"scales", "few rows", "misfit", "uneven noise"} or None
+    objection : {"scales", "few rows", "misfit", "shape", "uneven noise"} or None
         Why this direction gets no arrow, whatever its score.
     """
 
