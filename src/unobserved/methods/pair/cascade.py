@@ -73,7 +73,7 @@ def _fits(model: Model, binned: Binned, effective_rows: float, seed: int) -> boo
     causes, effects, chances = binned.cause_bins[rows], binned.effect_bins[rows], model.chances()
     within_bin = np.random.default_rng(seed).random(len(rows))
     quantiles = chances.cumsum(1)[causes, effects] - within_bin * chances[causes, effects]
-    return independence_p_value(rank(causes * 1.0), rank(quantiles), min(effective_rows, _TESTED_ROWS)) > LEVEL
+    return independence_p_value(rank(causes.astype(float)), rank(quantiles), min(effective_rows, _TESTED_ROWS)) > LEVEL
 
 
 def describe_model(model: Model, binned: Binned, by_depth: list[Model]) -> Fit:
