@@ -12,11 +12,12 @@ from unobserved.errors import InputError
 from unobserved.methods.controls import Controls, Progress, silent
 from unobserved.methods.registry import graph_method
 from unobserved.prepare import prepare
-from unobserved.prepare.options import OPTION_NAMES, unknown
+from unobserved.prepare.options import OPTION_NAMES
 from unobserved.results.graph import GraphResult
 from unobserved.results.labelling import label
 from unobserved.results.preparation import Preparation
 from unobserved.tracking import set_aside_trackers
+from unobserved.wording import unknown
 
 
 def discover(
@@ -71,8 +72,8 @@ def discover(
     Returns
     -------
     GraphResult
-        A hidden cause that only follows an ignored column, row order or the row totals of counts is among its
-        `candidates`, with `tracks` set, and not in `hidden`.
+        A hidden cause that only follows an ignored column, row order, the row totals of counts or the fixed total of
+        shares is among its `candidates`, with `tracks` set, and not in `hidden`.
 
     Raises
     ------

@@ -5,7 +5,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-from unobserved.cluster import connect, on_cluster
+from unobserved.cluster import connect, count_workers, on_cluster
 from unobserved.errors import InputError
 from unobserved.methods.controls import Progress, silent
 from unobserved.methods.pair.finding import Finding
@@ -104,8 +104,7 @@ def directions(
     from joblib import Parallel, delayed
 
     _check_settings(method, seed)
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be a number of workers, or -1 for one a core, not {n_jobs!r}.")
+    workers = None if n_jobs is None else count_workers(n_jobs)  # None leaves it to joblib's configuration
     options = read_once(options)
     prepared = [_prepare_numbered(number, pair, options) for number, pair in enumerate(pairs, 1)]
     score, samples = partial(run, method=method, seed=int(seed)), [own.sample for own in prepared]
@@ -113,7 +112,7 @@ def directions(
     progress("Scoring pairs", 0, len(prepared))
     with connect(client) as cluster:
         if cluster is None:
-            findings = Parallel(n_jobs, return_as="generator")(map(delayed(score), samples))
+            findings = Parallel(workers, return_as="generator")(map(delayed(score), samples))
         else:
             findings = on_cluster(cluster, score, samples)
         for finding, own in zip(findings, prepared, strict=True):

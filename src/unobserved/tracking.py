@@ -1,4 +1,4 @@
-"""Whether a hidden variable merely follows something that was there to see: a column, row order, or row totals."""
+"""Whether a hidden variable merely follows something that was there to see: a column, row order, or a total."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,10 +18,13 @@ from unobserved.results.labelling import fresh_names
 _MOST_OF_IT = 0.75  # the share of a hidden variable that a column must explain
 _NEARLY_ALL = 0.9  # the same for order alone, since a slowly wandering cause is largely smooth too
 _MOST_COLUMNS = 0.8  # depth raises every count, where a regulator moves some
+_FIXED_TOTAL = "the fixed total of the shares"
 
 
 def set_aside_trackers(result: GraphResult, prepared: Prepared) -> GraphResult:
     """Move each hidden cause that only tracks something known to the candidates, saying what it tracks."""
+    if any({edge.source, edge.target} <= prepared.shares for edge in result.edges):
+        result = replace(result, notes=("Links among shares may come from their fixed total alone.", *result.notes))
     suspects = [node for node in result.hidden + result.candidates if node.role == "confounder"]
     if not suspects:
         return result
@@ -40,7 +43,8 @@ def set_aside_trackers(result: GraphResult, prepared: Prepared) -> GraphResult:
         if link.source not in tracked and link.target not in tracked
     )
     notes = tuple(
-        f"{node.name} is explained by {node.tracks}, so it is not claimed as hidden. Adjust for that and run again."
+        f"{node.name} is explained by {node.tracks}, so it is not claimed as hidden. "
+        + ("Use amounts or raw counts." if node.tracks == _FIXED_TOTAL else "Adjust for that and run again.")
         for node in nodes
         if node.tracks
     )
@@ -73,7 +77,8 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
     if order_counts:
         in_order = np.flatnonzero(_order_share(hidden, prepared) >= _NEARLY_ALL * reliability)
         found = {nodes[number].name: "row order" for number in in_order} | found
-    return found
+    closed = [node for node in nodes if 2 * len(prepared.shares.intersection(node.children)) > len(node.children)]
+    return {node.name: _FIXED_TOTAL for node in closed} | found
 
 
 def _estimate(node: Hidden, children: Floats) -> tuple[Floats, float]:

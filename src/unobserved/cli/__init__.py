@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         build_app()(args=arguments, prog_name="unobserved")
     except InputError as error:
-        from unobserved.results.preparation import printable
+        from unobserved.wording import printable
 
         note(f"Error: {printable(str(error))}")
         sys.exit(2)

@@ -24,7 +24,7 @@ def direction(
 ) -> None:
     """Tell which of two columns is the cause, or that the data cannot tell."""
     import unobserved
-    from unobserved.results.preparation import printable
+    from unobserved.wording import printable
 
     check_targets(out, "pair", [file, *named_files(options)])
     if method == "canm":

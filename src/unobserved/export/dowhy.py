@@ -10,7 +10,7 @@ import networkx as nx
 from unobserved.errors import InputError
 from unobserved.results.diagram import arcs, established, node_kinds
 from unobserved.results.orientation import complete
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from unobserved.results.diagram import arcs, node_kinds
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

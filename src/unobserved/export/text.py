@@ -7,7 +7,7 @@ import math
 from typing import TYPE_CHECKING
 
 from unobserved.results.diagram import Arc, arcs, marked_names, node_kinds
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

@@ -16,8 +16,8 @@ from unobserved.errors import InputError
 from unobserved.results.diagram import Arc, arcs, established, node_kinds
 from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.names import known
-from unobserved.results.preparation import printable
 from unobserved.results.summary import series
+from unobserved.wording import printable
 
 
 @dataclass(frozen=True)

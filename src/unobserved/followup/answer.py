@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,10 +19,10 @@ from unobserved.results.diagram import established
 from unobserved.results.findings import Hidden
 from unobserved.results.graph import GraphResult, check_graph
 from unobserved.results.names import known
-from unobserved.results.preparation import listing
 from unobserved.results.summary import counted, series
 from unobserved.stats.memory import measure_memory
 from unobserved.stats.sample import Sample
+from unobserved.wording import listing
 
 _MOST_CHILDREN = 20  # the strongest say all there is to say
 _LEVEL = 0.01

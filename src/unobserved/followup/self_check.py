@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from unobserved.arrays import Floats
+from unobserved.cluster import count_workers
 from unobserved.errors import InputError
 from unobserved.followup.answer import Answer
 from unobserved.followup.matching import Family, match
@@ -69,14 +70,15 @@ def self_check(
     check_graph(result)
     if result.method == "pc":
         raise InputError("PC does not look for hidden variables, so there is nothing to check. Use another method.")
-    if hubs < 1 or n_jobs == 0:
-        raise InputError("hubs must be at least 1, and n_jobs cannot be 0.")
+    if hubs < 1:
+        raise InputError("hubs must be at least 1.")
+    workers = count_workers(n_jobs)
     prepared = prepare_again(result, table, options)
     chosen = _hubs(result)[:hubs]
     # The rest of the table stays behind, so that it need not travel to other processes.
     hide = partial(_hide, result, replace(prepared, ignored=partial(iter, ())))
     trials = []
-    for trial in run_all(hide, chosen, len(chosen), -1 if n_jobs is None else n_jobs):
+    for trial in run_all(hide, chosen, len(chosen), workers):
         trials.append(trial)
         progress("Hiding hubs", len(trials), len(chosen))
     return Answer(_conclusion(trials), pd.DataFrame(trials, columns=list(Trial._fields)), tuple(range(len(trials))))

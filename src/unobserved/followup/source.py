@@ -12,7 +12,7 @@ from unobserved.methods.controls import Constraints
 from unobserved.prepare import Prepared, prepare
 from unobserved.prepare.variables import take_columns
 from unobserved.results.graph import GraphResult
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 _ADVICE = "Give the table that the result came from, with the same options (such as group, time, adjust and exclude)."
 _LEAST_SHARE = 0.05

@@ -1,5 +1,7 @@
 """The PC algorithm: the stable skeleton, colliders by the best separating set, then Meek's rules."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unobserved.arrays import Flags
@@ -10,6 +12,7 @@ from unobserved.methods.skeleton import ALPHA, MAX_DEPTH, Skeleton, find_skeleto
 from unobserved.methods.structure import Structure
 from unobserved.stats.correlation import Correlations, correlate
 from unobserved.stats.sample import Sample
+from unobserved.stats.wild_rows import without_wild_rows
 
 
 def fit(
@@ -33,14 +36,16 @@ def fit(
     max_tests : int, optional
         The tests allowed for one column and one size of set. By default a million, and fewer past 1000 columns.
     """
+    sample, wild = without_wild_rows(sample)
     correlations = correlate(sample, definite=False, progress=controls.progress)
-    return orient(correlations, find_skeleton(correlations, controls, alpha, max_depth, max_tests), controls)
+    skeleton = find_skeleton(correlations, controls, alpha, max_depth, max_tests)
+    return orient(correlations, replace(skeleton, notes=skeleton.notes + wild), controls)
 
 
 def orient(correlations: Correlations, skeleton: Skeleton, controls: Controls) -> Structure:
     """Draw the arrows that knowledge, colliders and Meek's rules give. Contested edges stay undirected."""
     edges = skeleton.edges
-    heads, shields, late = _arrowheads(skeleton, controls)
+    heads, shields, late = _arrowheads(correlations, skeleton, controls)
     forward, backward = heads[edges.first, edges.second], heads[edges.second, edges.first]
     support = np.abs(correlations.matrix[edges.first, edges.second])
     ways = edges.settle(forward.astype(np.int64) - backward, support)
@@ -65,7 +70,7 @@ def orient(correlations: Correlations, skeleton: Skeleton, controls: Controls) -
     )
 
 
-def _arrowheads(skeleton: Skeleton, controls: Controls) -> tuple[Flags, Flags, bool]:
+def _arrowheads(correlations: Correlations, skeleton: Skeleton, controls: Controls) -> tuple[Flags, Flags, bool]:
     """[i, j] for each collider's arrow i -> j; the unlinked pairs that cannot be judged; whether time ran out.
 
     Separating sets are sought afresh in the final skeleton, so that no order of removal or forbidden link shapes them.
@@ -90,6 +95,7 @@ def _arrowheads(skeleton: Skeleton, controls: Controls) -> tuple[Flags, Flags, b
     if late:
         return heads, shields, True
     near, middle, far = np.concatenate(found).reshape(-1, 3).T
+    middle[correlations.untestable(near, far)] = -1
     better_side = (scores[near, far] <= scores[far, near]) | (scores[far, near] == 0)
     undecided = better_side & (middle < 0)
     shields[near[undecided], far[undecided]] = shields[far[undecided], near[undecided]] = True

@@ -11,6 +11,6 @@ _MODULES = {"auto": "search", "rlci": "rlci", "pc": "pc"}
 
 def graph_method(name: str) -> Callable[..., Structure]:
     """The method's `fit(sample, controls, **thresholds)`, imported only now."""
-    if name not in _MODULES:
+    if not isinstance(name, str) or name not in _MODULES:
         raise InputError(f"Unknown method {name!r}. Choose one of: {', '.join(_MODULES)}.")
     return import_module(f"unobserved.methods.{_MODULES[name]}").fit

@@ -185,6 +185,8 @@ def _notes(correlations: Correlations) -> list[str]:
     notes = []
     if correlations.counts is not None:
         notes.append("Each pair is judged on the rows in which both have a value.")
+        if correlations.counts.min() < 4:
+            notes.append("Some pairs share almost no rows. They cannot be tested, and have no edge for that reason.")
     if correlations.autocorrelated:
         notes.append("Neighbouring rows resemble each other, so the tests count fewer independent rows.")
     if len(correlations.matrix) > correlations.rows:

@@ -15,6 +15,8 @@ from unobserved.read.tokens import GAPS, decimal_mark, fold, is_number, to_numbe
 DATA_ROW = "<data row>"  # the name of an index that holds positions in a longer table
 _PROBED = 200  # cells that are enough to tell what a column holds
 _SPELLING = re.compile(r"\x1b\[[0-9;]*m|\.$")
+_QUANTITY = re.compile(r"([-+<>]?\d[\d.,]*)( ?)((?:°|[^\W\d_]){1,8}(?:/[^\W\d_]{1,4})?[23]?)")
+_FEW_LEVELS = 12  # so few quantities, such as doses, are categories
 _SCALES = [
     ("none", "very low", "low", "medium", "moderate", "high", "very high"),
     ("none", "mild", "moderate", "severe"),
@@ -74,6 +76,8 @@ def interpret(name: str, series: pd.Series, style: Style, *, labels: bool = Fals
     cells = distinct.tolist()
     gaps = GAPS | style.missing
     kind = "label" if labels or isinstance(dtype, pd.CategoricalDtype) else _kind(cells, codes, gaps)
+    if kind == "label" and not labels and len(cells) > _FEW_LEVELS and (bare := _without_unit(name, cells, gaps)):
+        kind, cells = "number", bare
     if kind == "label" and len(cells) > max(10_000, len(codes) / 2):  # IDs: their spelling does not matter
         return Column("label", np.where(codes < 0, np.nan, codes), tuple(map(str, cells)))
     tokens = [fold(cell) for cell in cells]
@@ -101,6 +105,27 @@ def _kind(cells: list, codes: Ints, gaps: frozenset[str]) -> str:
         if 2 * sum(map(test, common)) > len(common) or sum(map(test, distinct)) >= 0.75 * len(distinct):
             return kind
     return "label"
+
+
+def _without_unit(name: str, cells: list, gaps: frozenset[str]) -> list | None:
+    """The cells less their unit, if they are like "70.3 kg". Without a space or decimals, "12b" may be a label."""
+
+    def quantities(some: list) -> list[re.Match[str] | None]:
+        return [_QUANTITY.fullmatch(str(cell).strip()) for cell in some]
+
+    probed = [cell for cell in cells[:_PROBED] if fold(cell) not in gaps]
+    found = [match for match in quantities(probed) if match]
+    if len(found) <= 0.75 * len(probed) or not any(match[2] or not match[1].isdigit() for match in found):
+        return None
+    matches = quantities(cells)
+    units = sorted({match[3] for match in matches if match})
+    if len(units) > 3:  # such as addresses
+        return None
+    if len(units) > 1:
+        raise InputError(
+            f"Column {name!r} mixes the units {', '.join(units)}. Convert it to one, or name it in --exclude."
+        )
+    return [match[1] if match else cell for match, cell in zip(matches, cells, strict=True)]
 
 
 def missing_numbers(style: Style) -> list[float]:

@@ -15,7 +15,7 @@ from unobserved.prepare.roles import has_code_name, words
 from unobserved.prepare.seasons import YEAR, calendar_periods, find_periods, harmonics
 from unobserved.prepare.sheets import Sources
 from unobserved.prepare.variables import ORDINAL_LEVELS, distinct
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 
 @dataclass

@@ -12,8 +12,9 @@ import numpy as np
 
 from unobserved.errors import InputError
 from unobserved.methods.controls import Constraints
-from unobserved.prepare.options import as_list, unknown
+from unobserved.prepare.options import as_list
 from unobserved.read import is_path
+from unobserved.wording import unknown
 
 
 @dataclass(frozen=True)

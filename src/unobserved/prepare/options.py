@@ -3,14 +3,14 @@
 import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from unobserved.errors import InputError
 from unobserved.read import Format, is_path
 from unobserved.read.table import plain_name
-from unobserved.results.preparation import listing
+from unobserved.wording import unknown
 
 SCALES = ("auto", "raw", "log")
 
@@ -43,7 +43,8 @@ class Options:
             raise InputError(f"Unknown scale {self.scale!r}. Choose one of: {', '.join(SCALES)}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
-        if self.period is not None and (self.time is None or not 0 <= self.period < float("inf")):
+        sound = isinstance(self.period, Real) and 0 <= self.period < float("inf")
+        if self.period is not None and (self.time is None or not sound):
             raise InputError("A period needs a time column, and is a positive number, or 0 for no season.")
 
     @classmethod
@@ -58,14 +59,6 @@ class Options:
 
 
 OPTION_NAMES = frozenset(field.name for field in fields(Options))
-
-
-def unknown(what: str, name: str, known: Collection[str]) -> InputError:
-    """The error for a name that is not among the known ones, with the nearest of them."""
-    folded = {other.casefold(): other for other in known}
-    close = get_close_matches(name.casefold(), folded, n=1)
-    hint = f"Did you mean {folded[close[0]]!r}?" if close else f"There are: {listing(sorted(known), 20) or 'none'}."
-    return InputError(f"There is no {what} {name!r}. {hint}")
 
 
 def as_list(value: Any) -> list[Any]:

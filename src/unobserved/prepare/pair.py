@@ -12,14 +12,15 @@ from unobserved.prepare.cleaning import arrange, refuse_infinite, residuals
 from unobserved.prepare.covariates import design_of, gather
 from unobserved.prepare.drawing import can_draw, few_columns
 from unobserved.prepare.loading import load
-from unobserved.prepare.options import Options, columns_in, unknown
+from unobserved.prepare.options import Options, columns_in
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.roles import note_parsing
 from unobserved.prepare.variables import Variables, standardize
 from unobserved.read import is_path, read_table
 from unobserved.read.partitions import open_long
-from unobserved.results.preparation import Preparation, listing
+from unobserved.results.preparation import Preparation
 from unobserved.stats.sample import Sample
+from unobserved.wording import listing, unknown
 
 
 def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepared:
@@ -58,7 +59,9 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
             raise InputError(f"Column {name!r} holds text ({listing(column.levels, 3)}), not numbers.")
     note_parsing(columns, ledger)
     variables = Variables.of(names, np.array([column.values for column in columns.values()]).T)
-    variables.refuse_sentinels(index, columns_in(options.numeric, known))
+    trusted = columns_in(options.numeric, known)
+    variables.refuse_sentinels(index, trusted)
+    variables.refuse_high_codes(index, trusted)
     gaps = {name: int(count) for name, count in zip(names, variables.gaps, strict=True) if count}
     complete = np.isnan(variables.values).sum(axis=1) == 0
     if gaps:

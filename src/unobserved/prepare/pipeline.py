@@ -13,12 +13,14 @@ from unobserved.cluster import Readers
 from unobserved.errors import InputError
 from unobserved.prepare.cells import Column, Style, interpret
 from unobserved.prepare.cleaning import arrange
+from unobserved.prepare.copies import find_copies
 from unobserved.prepare.covariates import design_of, gather
 from unobserved.prepare.depth import estimate_depth
 from unobserved.prepare.drawing import can_draw, draw
 from unobserved.prepare.knowledge import Knowledge, as_knowledge
 from unobserved.prepare.ledger import Ledger
 from unobserved.prepare.loading import join, kept_columns, load
+from unobserved.prepare.long_format import notice_long_format
 from unobserved.prepare.options import Options, columns_in, names_in
 from unobserved.prepare.prepared import Prepared
 from unobserved.prepare.regression import curve, curve_terms
@@ -32,6 +34,7 @@ from unobserved.read.limits import check_shape
 from unobserved.read.partitions import open_long
 from unobserved.results.preparation import Preparation
 from unobserved.stats.sample import Sample
+from unobserved.wording import listing
 
 _NOT_KEPT = "not on the list to keep"
 _MOST_IGNORED = 200  # a longer list of columns that were not kept is a genome: a matter for `identify`
@@ -77,11 +80,12 @@ def _prepare_rows(
     ignored = [name for name, why in ledger.left_out.items() if name in known and why not in (_NOT_KEPT, IDENTIFIER)]
     genome = len(unkept) > _MOST_IGNORED
     ignored += frame[unkept].select_dtypes(exclude="number").columns.tolist() if genome else unkept
+    notice_long_format(chosen, len(variables.names), ledger)
     require_two(variables, ledger)
     variables.refuse_sentinels(frame.index, numeric)
-    variables, covariates, rows = arrange(variables, covariates, _rows_with_values(variables, ledger))
+    variables, covariates, rows = arrange(variables, covariates, _usable_rows(variables, ledger))
 
-    work = Workbench.screening(variables, ledger, frame.index, rows)
+    work = Workbench.screening(variables, ledger, frame.index, rows, numeric)
     scale = work.rescale(options.scale, selection=genome or source.totals is not None)
     kinds = dict(zip(variables.names, variables.kinds(counts=scale.logged), strict=True))
     design = design_of(covariates, work.standard, options.period, bool(scale.logged.any()), ledger)
@@ -98,6 +102,8 @@ def _prepare_rows(
         work.drop_redundant()
 
     names = tuple(variables.names)
+    if shares := [name for name in names if name in ledger.shares]:
+        ledger.steps.append(f"These add up to a fixed total, which alone can link them: {listing(shares)}.")
     ledger.steps += [knowledge.describe()] if knowledge else []
     gaps = {names[column]: int(variables.gaps[column]) for column in np.flatnonzero(variables.gaps)}
     roles = {name: kinds[name] for name in names} | ledger.roles
@@ -112,6 +118,7 @@ def _prepare_rows(
         design=design,
         row_weights=work.weights,
         logged=bool(scale.logged.any()),
+        shares=frozenset(shares),
     )
     return prepared, variables
 
@@ -143,12 +150,15 @@ def _choose_columns(sources: Sources, options: Options, typed: set[str]) -> tupl
     return own.assign(**added), [name for name, reason in ledger.left_out.items() if reason == _NOT_KEPT]
 
 
-def _rows_with_values(variables: Variables, ledger: Ledger) -> Flags:
+def _usable_rows(variables: Variables, ledger: Ledger) -> Flags:
     filled = np.ones(len(variables.values), bool)
     if variables.gaps.all():
         filled[np.isnan(variables.values).all(axis=1)] = False
     if not filled.all():
         ledger.steps.append(f"Dropped {(~filled).sum():,} row(s) without any value.")
+    if (copies := find_copies(variables)) is not None:
+        ledger.steps.append(f"Dropped {copies.sum():,} exact copies of other rows, so that each row counts once.")
+        filled &= ~copies
     return filled
 
 

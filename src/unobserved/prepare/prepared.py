@@ -25,3 +25,4 @@ class Prepared:
     design: Design = field(default_factory=Design)  # what was regressed out
     row_weights: Floats | None = None  # what each row was multiplied by after that
     logged: bool = False  # some variables are logarithms of their columns
+    shares: frozenset[str] = frozenset()  # the columns that add up to a fixed total

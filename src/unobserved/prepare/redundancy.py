@@ -9,8 +9,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from unobserved.arrays import Floats, Ints
-from unobserved.prepare.variables import take_columns
-from unobserved.results.preparation import listing
+from unobserved.prepare.variables import Variables, take_columns
+from unobserved.wording import listing
 
 _SPARE_ROWS = 8  # beyond one for each column; with fewer, a linear relation can hold by chance
 _MOST_COLUMNS = 5000  # for the search for sums, whose cost is cubic
@@ -19,16 +19,17 @@ _NEARLY = 1e-3  # unexplained variance below which a relation is examined
 _EXACTLY = 1e-9
 
 
-def find_redundant(standard: Floats, names: list[str], gaps: Ints, spent: int = 0) -> dict[int, str]:
-    """The position of each column to leave out, with the reason. The columns are standardized."""
+def find_redundant(standard: Floats, names: list[str], gaps: Ints, spent: int = 0) -> tuple[dict[int, str], set[str]]:
+    """The position of each column to leave out, with the reason; and the names of those with a fixed total."""
     rows, columns = standard.shape
     spare = _SPARE_ROWS + spent
     if columns < 2 or (not gaps.any() and columns <= min(rows - spare, _MOST_COLUMNS) and _clearly_regular(standard)):
-        return {}
+        return {}, set()
     probe = np.random.default_rng(0).normal(size=rows) / np.sqrt(rows)
     prints = np.abs(probe @ (np.nan_to_num(standard) if gaps.any() else standard))
     preference = [(gap, len(name), name) for gap, name in zip(gaps.tolist(), names, strict=True)]
     reasons = _duplicates(standard, prints, preference)
+    shares: set[str] = set()
 
     order = [column for column in np.lexsort((prints, gaps)) if column not in reasons]
     complete = np.ones(rows, bool)
@@ -41,11 +42,24 @@ def find_redundant(standard: Floats, names: list[str], gaps: Ints, spent: int = 
             complete = remaining
     if 1 < len(order) <= min(complete.sum() - spare, _MOST_COLUMNS):
         block = take_columns(standard, np.array(order))[complete]
-        for total, parts, summed in _relations(block, [preference[column] for column in order]):
+        for total, parts, summed, closed in _relations(block, [preference[column] for column in order]):
             others = listing(sorted(names[order[part]] for part in parts), 5)
             how = "duplicate of" if len(parts) == 1 else "sum of" if summed else "determined by"
             reasons[order[total]] = f"{how} {others}"
-    return reasons
+            if closed and len(parts) > 1:
+                shares |= {names[order[member]] for member in (total, *parts)}
+    return reasons, shares
+
+
+def are_shares(variables: Variables) -> bool:
+    """Whether the first rows add up to 1, 100 or the like. This holds where rounding or width hides the exact sum."""
+    if len(variables.names) < 3 or not (variables.lowest >= 0).all():
+        return False
+    few = variables.values[:20]
+    with np.errstate(all="ignore"):
+        totals = few.sum(axis=1)
+        whole = 10 ** np.round(np.log10(totals.mean()))
+        return bool((np.abs(totals / whole - 1) < 0.05).all() and totals.var() < 0.02 * few.var(axis=0).sum())
 
 
 def _clearly_regular(standard: Floats) -> bool:
@@ -82,8 +96,8 @@ def _duplicates(standard: Floats, prints: Floats, preference: list[tuple]) -> di
     return reasons
 
 
-def _relations(block: Floats, preference: list[tuple]) -> list[tuple[int, Ints, bool]]:
-    """Each column to leave out, the columns that determine it, and whether all of them add to it."""
+def _relations(block: Floats, preference: list[tuple]) -> list[tuple[int, Ints, bool, bool]]:
+    """Each column to leave out, the columns that determine it, whether they add up to it, or with it to a constant."""
     from scipy.linalg.lapack import dpstrf
 
     block = block - block.mean(axis=0)
@@ -121,7 +135,8 @@ def _relations(block: Floats, preference: list[tuple]) -> list[tuple[int, Ints, 
             total = (
                 alone[0] if alone else max(members, key=lambda part: (np.round(abs(vector[part]), 6), preference[part]))
             )
-        found.append((int(total), members[members != total], bool(alone)))
+        closed = len(set(np.sign(vector[members]))) == 1
+        found.append((int(total), members[members != total], bool(alone), closed))
         vectors = [other - vector * other[total] / vector[total] for other in vectors]
         vectors = [
             other * (np.abs(other) > 1e-3 * np.abs(other).max()) if other[members].any() else other for other in vectors

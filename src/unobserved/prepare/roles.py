@@ -11,7 +11,7 @@ from unobserved.prepare.cells import Column, Style, interpret, missing_numbers
 from unobserved.prepare.dates import UnreadableDates
 from unobserved.prepare.ledger import Ledger
 from unobserved.prepare.variables import Variables, distinct
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 COUNTER, DATES = "row counter", "dates (--time removes trend and season)"
 IDENTIFIER = "identifier or free text"

@@ -14,7 +14,7 @@ from unobserved.prepare.roles import has_id_name, words
 from unobserved.read import Table
 from unobserved.read.table import named, numbered, plain_name
 from unobserved.read.tokens import GAPS, fold, is_number
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 _FEATURES = re.compile(r"genes?(id)?|symbol|ens[a-z]*[gt]|ensembl|probe(set)?|transcript|feature|otu|asv|taxon")
 _SAMPLES = re.compile(r"s|samples?|cells?|subjects?|sub|patients?|donor|gsm|[sed]rr|tcga|rep|ctrl|control")

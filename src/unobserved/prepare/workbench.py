@@ -9,12 +9,12 @@ from unobserved.arrays import Floats, Ints
 from unobserved.errors import InputError
 from unobserved.prepare.cleaning import even_weights, refuse_infinite, residuals
 from unobserved.prepare.ledger import Ledger
-from unobserved.prepare.redundancy import find_redundant
+from unobserved.prepare.redundancy import are_shares, find_redundant
 from unobserved.prepare.regression import Design
 from unobserved.prepare.scale import Scale, choose_scale, logarithms
 from unobserved.prepare.variables import Variables, standardize, take_columns
 from unobserved.read.limits import MIN_ROWS
-from unobserved.results.preparation import listing
+from unobserved.wording import listing
 
 _RARE = 3  # a count or flag that leaves its lowest value in fewer rows would be linked by coincidence
 
@@ -28,10 +28,16 @@ class Workbench:
     weights: Floats | None = None
 
     @classmethod
-    def screening(cls, variables: Variables, ledger: Ledger, index: pd.Index, rows: Ints) -> "Workbench":
+    def screening(
+        cls, variables: Variables, ledger: Ledger, index: pd.Index, rows: Ints, trusted: set[str]
+    ) -> "Workbench":
         """Standardize, and leave out the columns that say nothing, or nothing new."""
         standard, spreads = standardize(variables.values, variables.gaps)
         refuse_infinite(variables, np.isnan(spreads), index, rows)
+        # A code such as 999 shows in the spread, which spares most columns another pass.
+        wide = spreads * np.sqrt(min(len(rows), 10_000)) > 400
+        variables.refuse_high_codes(index, trusted, wide | variables.whole, rows)
+        ledger.shares.update(variables.names if are_shares(variables) else ())
         work = cls(variables, standard, ledger)
         work.drop(_uninformative(variables, spreads))
         work.drop_redundant()
@@ -44,7 +50,9 @@ class Workbench:
         require_two(self.variables, self.ledger)
 
     def drop_redundant(self) -> None:
-        self.drop(find_redundant(self.standard, self.variables.names, self.variables.gaps, self.spent))
+        reasons, shares = find_redundant(self.standard, self.variables.names, self.variables.gaps, self.spent)
+        self.ledger.shares |= shares
+        self.drop(reasons)
 
     def rescale(self, wanted: str, selection: bool) -> Scale:
         variables = self.variables

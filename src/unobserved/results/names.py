@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from unobserved.wording import unknown
+
 
 def known(name: object, names: Collection[str], what: str = "variable") -> str:
     """The name as text, if it is among `names`; otherwise an error that suggests the closest."""
     if str(name) not in names:
-        from unobserved.prepare.options import unknown  # which brings in every reader
-
         raise unknown(what, str(name), names)
     return str(name)

@@ -1,18 +1,12 @@
 """What was done to a table before a method saw it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
-_SHOWN = 8  # names listed on one line of the summary
-
-
-def listing(names: Sequence[str], shown: int = _SHOWN) -> str:
-    """The first few names, and how many more there are."""
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
+from unobserved.wording import SHOWN, listing, printable
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Preparation:
         shapes = tuple(entry["input_shape"]), tuple(entry["shape"])
         return cls(*shapes, entry["roles"], entry["left_out"], entry["gaps"], tuple(entry["steps"]))
 
-    def lines(self, shown: int = _SHOWN) -> list[str]:
+    def lines(self, shown: int = SHOWN) -> list[str]:
         """The summary line by line, with at most `shown` names in each."""
         lines = [
             "Read {:,} rows and {:,} columns; analysing {:,} rows of {:,} variables.".format(
@@ -79,16 +73,12 @@ class Preparation:
             lines.append(f"Missing values, {sum(self.gaps.values()):,} in all, not filled in: {listing(worst, shown)}")
         return [*lines, *self.steps]
 
-    def summary(self, shown: int = _SHOWN) -> str:
+    def summary(self, shown: int = SHOWN) -> str:
         """A few lines for a terminal. Control characters in names are shown escaped."""
         return "\n".join(map(printable, self.lines(shown)))
 
     def __str__(self) -> str:
         return self.summary()
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _inverted(labels: Mapping[str, str]) -> dict[str, list[str]]:

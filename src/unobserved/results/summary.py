@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from unobserved.results.findings import Edge, Hidden, NamePair
-from unobserved.results.preparation import listing, printable
+from unobserved.wording import listing, printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

@@ -16,9 +16,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Patch
 
 from unobserved.arrays import Floats
-from unobserved.results.preparation import printable
 from unobserved.show import layout
 from unobserved.show.scene import COLOURS, Scene, arc_colour, arc_width, compose
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unobserved.results import summary
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

@@ -13,9 +13,9 @@ from markupsafe import Markup
 from unobserved.results import pair_summary
 from unobserved.results.diagram import arcs, node_kinds
 from unobserved.results.graph import GraphResult
-from unobserved.results.preparation import printable
 from unobserved.show.pages import picture_address, render
 from unobserved.show.scene import COLOURS, arc_colour, arc_width, compose, node_labels
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult

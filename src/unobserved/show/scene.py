@@ -14,9 +14,9 @@ from unobserved.arrays import Floats, Ints
 from unobserved.errors import InputError
 from unobserved.results.diagram import Arc, arcs, node_kinds
 from unobserved.results.names import known
-from unobserved.results.preparation import printable
 from unobserved.results.summary import counted, series
 from unobserved.show import layout
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.graph import GraphResult

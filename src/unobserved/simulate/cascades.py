@@ -6,7 +6,7 @@ import numpy as np
 
 from unobserved.arrays import Floats
 from unobserved.errors import InputError
-from unobserved.simulate.networks import _NOISES, _noise, _standard
+from unobserved.simulate.networks import NOISES, draw_noise, standardized
 
 _ATTEMPTS = 3000
 _LEAD_IN = 5  # links before the cause, enough for the chain to forget how it began
@@ -71,14 +71,14 @@ def cascade(seed: int = 0, *, depth: int = 1, rows: int = 3000, noise: str = "ga
     from unobserved.methods.pair.dependence import assess_dependence
 
     _check(depth, rows)
-    if noise != "mixed" and noise not in _NOISES:
-        raise InputError(f"Unknown noise {noise!r}. Choose one of: mixed, {', '.join(_NOISES)}.")
+    if noise != "mixed" and noise not in NOISES:
+        raise InputError(f"Unknown noise {noise!r}. Choose one of: mixed, {', '.join(NOISES)}.")
     rng = np.random.default_rng(seed)
     for _ in range(_ATTEMPTS):
         chain = [rng.normal(size=rows)]
         for _ in range(_LEAD_IN + depth + 1):
-            signal = _standard(random_spline(rng, chain[-1], int(rng.integers(4, 9))))
-            chain.append(_standard(signal + rng.uniform(0.15, 0.65) * _noise(rng, noise, rows, 0)))
+            signal = standardized(random_spline(rng, chain[-1], int(rng.integers(4, 9))))
+            chain.append(standardized(signal + rng.uniform(0.15, 0.65) * draw_noise(rng, noise, rows, 0)))
         if assess_dependence(chain[_LEAD_IN], chain[-1]).p_value < 1e-4:
             return _ends(chain[_LEAD_IN:])
     raise InputError(f"No dependence shows through {depth} mediators in {rows} rows. Ask for more rows.")

@@ -10,7 +10,7 @@ import pandas as pd
 from unobserved.arrays import Floats
 from unobserved.errors import InputError
 
-_NOISES: dict[str, Callable[[np.random.Generator, int], Floats]] = {
+NOISES: dict[str, Callable[[np.random.Generator, int], Floats]] = {
     "gaussian": lambda rng, rows: rng.normal(size=rows),
     "exponential": lambda rng, rows: rng.exponential(size=rows),
     "gumbel": lambda rng, rows: rng.gumbel(size=rows),
@@ -119,8 +119,8 @@ def network(
     -------
     System
     """
-    if noise != "mixed" and noise not in _NOISES:
-        raise InputError(f"Unknown noise {noise!r}. Choose one of: mixed, {', '.join(_NOISES)}.")
+    if noise != "mixed" and noise not in NOISES:
+        raise InputError(f"Unknown noise {noise!r}. Choose one of: mixed, {', '.join(NOISES)}.")
     if rows < 3 or variables < 1 or hidden < 0 or not 2 <= children[0] <= children[1]:
         raise InputError("A network needs 3 rows, 1 variable, and 2 or more children for each hidden cause.")
     if not abs(autocorrelation) < 1:
@@ -138,14 +138,14 @@ def network(
 
     values = np.empty((variables + hidden, rows))
     for node in [*range(roots), *range(variables, variables + hidden), *range(roots, variables)]:
-        total = _noise(rng, noise, rows, autocorrelation)
+        total = draw_noise(rng, noise, rows, autocorrelation)
         for parent in parents[node]:
             cause = values[parent]
             if rng.random() < nonlinear:
-                cause = _standard(_CURVES[rng.integers(len(_CURVES))](cause + rng.uniform(-0.5, 0.5)))
+                cause = standardized(_CURVES[rng.integers(len(_CURVES))](cause + rng.uniform(-0.5, 0.5)))
             smallest = weights[0] if parent < variables else sum(weights) / 2
             total += rng.choice([-1, 1]) * rng.uniform(smallest, weights[1]) * cause
-        values[node] = _standard(total)
+        values[node] = standardized(total)
 
     table = values[:variables].T
     batches = rng.integers(_BATCHES, size=rows)
@@ -186,7 +186,7 @@ def demo_system(seed: int = 0, rows: int = 3000) -> System:
     columns: dict[str, Any] = {}
     for name, causes in effects.items():
         driven = sum(weight * columns[cause] for cause, weight in causes.items())
-        columns[name] = _standard(driven + _standard(rng.gamma(2, size=rows)))
+        columns[name] = standardized(driven + standardized(rng.gamma(2, size=rows)))
     table = (10 + 2 * pd.DataFrame(columns)).round(3)
     arrows = tuple((cause, name) for name, causes in effects.items() for cause in causes)
     return System(table.drop(columns="temperature"), table[["temperature"]], arrows)
@@ -218,15 +218,15 @@ def _observed_parents(
     return parents
 
 
-def _noise(rng: np.random.Generator, family: str, rows: int, autocorrelation: float) -> Floats:
+def draw_noise(rng: np.random.Generator, family: str, rows: int, autocorrelation: float) -> Floats:
     if family == "mixed":
-        family = str(rng.choice([name for name in _NOISES if name != "gaussian"]))
-    values = _standard(_NOISES[family](rng, rows))
+        family = str(rng.choice([name for name in NOISES if name != "gaussian"]))
+    values = standardized(NOISES[family](rng, rows))
     if autocorrelation:
         from scipy.signal import lfilter
 
         values[0] /= np.sqrt(1 - autocorrelation**2)  # starts the series at its long-run variance
-        values = _standard(lfilter([1], [1, -autocorrelation], values))
+        values = standardized(lfilter([1], [1, -autocorrelation], values))
     return rng.choice([-1, 1]) * values
 
 
@@ -241,5 +241,5 @@ def _measure(rng: np.random.Generator, table: Floats, error: float, outliers: fl
     return (table + rng.uniform(-3, 3, table.shape[1])) * rng.lognormal(size=table.shape[1])
 
 
-def _standard(values: Floats) -> Floats:
+def standardized(values: Floats) -> Floats:
     return (values - values.mean()) / values.std()

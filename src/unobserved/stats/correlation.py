@@ -7,12 +7,14 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 
-from unobserved.arrays import Floats, Ints
+from unobserved.arrays import Flags, Floats, Ints
 from unobserved.stats.memory import measure_memory
 from unobserved.stats.sample import Census, Sample
 
 _TILE = 2048  # columns at a time, which bounds the temporary arrays
 _CHUNK_CELLS = 8_000_000  # cells at a time, so that Ctrl-C never waits long for a product
+_FEW_SHARED = 20  # rows, below which a pair's own correlation says less than the other columns do
+_GO_BETWEENS = 12
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ class Correlations:
         """Whether every pair is worth the same `rows - spent` rows."""
         return self.counts is None and not self.autocorrelated
 
+    def untestable(self, first: Ints, second: Ints) -> Flags:
+        """Whether each pair shares too few rows to be called independent."""
+        return np.zeros(len(first), bool) if self.counts is None else _barely_meet(self.counts, first, second)
+
     def pair_rows(self, first: Ints, second: Ints) -> Floats:
         """The number of independent rows that each pair (first[k], second[k]) is worth."""
         overlap = np.zeros(len(first))
@@ -154,8 +160,8 @@ def correlate(
         if progress:
             progress("Correlating", done, len(blocks))
     np.fill_diagonal(matrix, 1)
-    if definite and counts is not None:
-        matrix = make_definite(matrix)
+    if counts is not None:
+        matrix = _reconcile(matrix, counts, definite)
     return Correlations(matrix, rows, counts, measure_memory(values, sample.groups), sample.spent)
 
 
@@ -166,7 +172,41 @@ def _from_census(census: Census, definite: bool) -> Correlations:
     if census.counts is None:
         return Correlations(matrix, census.rows, None, no_memory)
     counts = np.minimum(census.counts, np.iinfo(np.int32).max).astype(np.int32, order="C")
-    return Correlations(make_definite(matrix) if definite else matrix, census.rows, counts, no_memory)
+    return Correlations(_reconcile(matrix, counts, definite), census.rows, counts, no_memory)
+
+
+def _reconcile(matrix: Floats, counts: NDArray[np.int32], definite: bool) -> Floats:
+    if (definite or len(matrix) <= _TILE) and counts.min() < _FEW_SHARED:
+        _imply_unseen(matrix, counts)
+    return make_definite(matrix) if definite else matrix
+
+
+def _barely_meet(counts: NDArray[np.int32], first: Ints, second: Ints) -> Flags:
+    shorter = np.minimum(counts[first, first], counts[second, second])
+    return counts[first, second] < np.clip(shorter / 4, 4, _FEW_SHARED)
+
+
+def _imply_unseen(matrix: Floats, counts: NDArray[np.int32]) -> None:
+    """Give each pair that barely meets no partial correlation, given the columns that best join the two.
+
+    A plain 0 would say that the two are independent, and make a collider of every column between them.
+    """
+    columns = np.arange(len(matrix))
+    unseen = _barely_meet(counts, columns[:, None], columns)
+    known = np.where(unseen, 0, matrix)
+    np.fill_diagonal(known, 0)
+    pairs, size = np.argwhere(np.triu(unseen, 1)), min(_GO_BETWEENS, len(matrix))
+    step = _CHUNK_CELLS // (len(matrix) + 4 * size**2)
+    for start in range(0, len(pairs), step):
+        first, second = pairs[start : start + step].T
+        between = np.argpartition(np.abs(known[first] * known[second]), -size)[:, -size:]
+        left, right = known[first[:, None], between], known[second[:, None], between]
+        joins = left * right != 0
+        blocks = known[between[:, :, None], between[:, None]] * joins[:, :, None] * joins[:, None] + np.eye(size)
+        slopes = np.linalg.solve(make_definite(blocks) + 1e-3 * np.eye(size), (right * joins)[..., None])[..., 0]
+        implied, own = np.clip([(left * slopes).sum(axis=1), matrix[first, second]], -0.999, 0.999)
+        refuted = np.abs(np.arctanh(own) - np.arctanh(implied)) * np.sqrt(np.maximum(counts[first, second] - 3, 0)) > 3
+        matrix[first, second] = matrix[second, first] = np.where(refuted, own, implied)
 
 
 def _tile_moments(values: Floats, left: slice, right: slice) -> Moments:

@@ -18,6 +18,7 @@ from unobserved.stats.correlation import Correlations, correlate
 from unobserved.stats.entropy import shape_entropy, skew_score
 from unobserved.stats.regression import regress
 from unobserved.stats.sample import Sample
+from unobserved.stats.wild_rows import without_wild_rows
 
 _BASIS = (
     "RLCI takes a link that is much weaker than the others for a hidden cause."
@@ -69,6 +70,7 @@ def fit(
     check_range("intensity_ratio", intensity_ratio, 0, 1)
     check_range("margin", margin, 0)
 
+    sample, wild = without_wild_rows(sample)
     correlations = correlate(sample, definite=False, progress=controls.progress)
     skeleton = find_skeleton(correlations, controls, alpha, max_depth, max_tests)
     edges = skeleton.edges
@@ -82,7 +84,7 @@ def fit(
     }
     if skeleton.partial or controls.out_of_time():
         links = edges.links(correlations, edges.settle(edges.known, np.zeros(len(edges.known))))
-        notes = (*skeleton.notes, "Time ran out in stage 1, so no hidden cause or direction was sought.")
+        notes = (*skeleton.notes, *wild, "Time ran out in stage 1, so no hidden cause or direction was sought.")
         return Structure(links, stages=stages, settings=settings, notes=notes, partial=True)
 
     controls.progress("RLCI stages", 1, 4)
@@ -107,7 +109,7 @@ def fit(
     ways = np.sign(scores).astype(np.int64) * (np.abs(scores) > margin + 1e-12)
     links = edges.links(correlations, edges.settle(ways, np.abs(scores)))
     controls.progress("RLCI stages", 4, 4)
-    notes = (_BASIS, _CAVEATS[orientation], *skeleton.notes, *edges.notes())
+    notes = (_BASIS, _CAVEATS[orientation], *skeleton.notes, *wild, *edges.notes())
     return Structure(links, hidden, stages=stages, settings=settings, notes=notes)
 
 
