@@ -9,13 +9,12 @@ from unobserved.cluster import connect, count_workers, on_cluster
 from unobserved.errors import InputError
 from unobserved.methods.controls import Progress, silent
 from unobserved.methods.pair.finding import Finding
-from unobserved.methods.pair.rows import choose_rows
+from unobserved.methods.pair.rows import FEWEST_ROWS, choose_rows
 from unobserved.methods.pair.run import METHODS, run
 from unobserved.prepare.pair import prepare_pair, read_once
 from unobserved.prepare.prepared import Prepared
 from unobserved.results.pair import PairResult
 
-FEWEST_ROWS = 20
 _PLOTTED_ROWS = 2000
 
 
@@ -105,6 +104,8 @@ def directions(
 
     _check_settings(method, seed)
     workers = None if n_jobs is None else count_workers(n_jobs)  # None leaves it to joblib's configuration
+    if not isinstance(pairs, Iterable):
+        raise InputError(f"pairs is a list of (x, y), not {pairs!r}.")
     options = read_once(options)
     prepared = [_prepare_numbered(number, pair, options) for number, pair in enumerate(pairs, 1)]
     score, samples = partial(run, method=method, seed=int(seed)), [own.sample for own in prepared]

@@ -114,3 +114,12 @@ def test_a_few_wild_rows_link_nothing(rng, method):
         assert f"Set aside {len(rows)} row(s)" in " ".join(result.notes)
     heavy = rng.standard_t(4, (2000, 1)) + rng.normal(0, 0.5, (2000, 6))
     assert "Set aside" not in " ".join(discover(heavy, method).notes)
+
+
+def test_one_wild_value_does_not_spread_through_an_adjustment():
+    x, noise, covariate = np.random.default_rng(0).normal(size=(3, 300))
+    y = np.tanh(2 * x) + 0.3 * noise
+    x[0] = 1e3
+    assert direction(x, y, adjust=covariate).verdict != "independent"
+    table = pd.DataFrame({"x": x, "y": y, "covariate": covariate})
+    assert len(discover(table, adjust="covariate").edges) == 1

@@ -79,3 +79,14 @@ def test_netsim_is_oriented_by_skew_with_the_withheld_cause_as_a_candidate(share
     result = unobserved.discover(shared_data / "netsim_sim1" / "data.csv", exclude=["X1"])
     assert {("X2", "X3"), ("X3", "X4"), ("X4", "X5")} <= graph_of(result)[0]
     assert graph_of(result)[1] == [set(), {(frozenset({"X2", "X5"}), ())}]
+
+
+@pytest.mark.parametrize("missing", [0.0, 0.4])
+def test_gaussian_forks_are_seldom_given_arrows(missing):
+    arrows = 0
+    for rng in map(np.random.default_rng, range(40)):
+        values = rng.normal(size=(500, 3))
+        values[:, 1:] += values[:, :1]
+        values[:, 1:][rng.random((500, 2)) < missing] = np.nan
+        arrows += any(edge.directed for edge in unobserved.discover(values).edges)
+    assert arrows <= 3

@@ -10,8 +10,10 @@ from unobserved.prepare.covariates import Covariates
 from unobserved.prepare.regression import Design, regress_out
 from unobserved.prepare.variables import Variables, standardize, take_rows
 from unobserved.read.limits import MIN_ROWS
+from unobserved.stats.fence import fenced
 
 _UNEVEN = 0.1  # variance of the log variance; chance correlations vary by about this share more
+_OUTLYING = 4.0  # standard deviations
 _EXPLAINED = 1e-6  # of a standard deviation: a residual this small is rounding error
 
 
@@ -57,7 +59,12 @@ def even_weights(standard: Floats, design: Design) -> Floats | None:
 
 def residuals(standard: Floats, gaps: Ints, design: Design) -> tuple[Floats, int, Flags]:
     """The standardized residuals, the degrees of freedom spent, and the columns of which nothing is left."""
-    remainder, spent = regress_out(standard, design)
+    # Least squares would spread a gross outlier over every row, so it is fitted at a fence and keeps its excess.
+    tame = standard.copy(order="F")
+    for column in np.flatnonzero((np.abs(standard) > _OUTLYING).any(axis=0)):
+        tame[:, column] = fenced(standard[:, column])
+    remainder, spent = regress_out(tame, design)
+    remainder += standard - tame
     if len(standard) - spent < MIN_ROWS:
         raise InputError(
             f"The groups, time and adjustments take {spent:,} terms, too many for {len(standard):,} rows. "

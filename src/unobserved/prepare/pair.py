@@ -34,6 +34,8 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
         `group`, `time`, `adjust`, `samples` and the options for reading, as for `unobserved.inspect`.
     """
     if table is None:
+        if isinstance(x, str) or isinstance(y, str):
+            raise InputError("To give x and y by name, also give their table, as table=...")
         table = _side_by_side(x, y)
         x, y = table.columns
         keywords["transpose"] = False

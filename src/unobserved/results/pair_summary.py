@@ -7,7 +7,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from unobserved.methods.pair.finding import SURE
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from unobserved.arrays import Floats
 from unobserved.methods.pair.finding import Curve, Fit
 from unobserved.results.pair_summary import headline
-from unobserved.results.preparation import printable
+from unobserved.wording import printable
 
 if TYPE_CHECKING:
     from unobserved.results.pair import PairResult

@@ -12,7 +12,6 @@ from unobserved.methods.pair.canm_network import BATCH_ROWS, BLOCK_STEPS, MOST_N
 from unobserved.methods.pair.dependence import Dependence
 from unobserved.methods.pair.finding import Curve, Finding, Fit, arrow
 
-B0, B1 = 0.3, 2
 _EPOCHS = 50
 _FEWEST_STEPS, _MOST_STEPS = 400, 5000
 _HELD_OUT = 0.2

@@ -27,7 +27,6 @@ _LEARNING_RATE = 0.01
 _ADAM = optax.scale_by_adam()
 _SMALLEST_NOISE = 0.01  # without a floor, tied values would give an endless likelihood
 
-ACT = jax.nn.relu
 Weights = dict[str, Any]
 
 

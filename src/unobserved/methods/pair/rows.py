@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unobserved.arrays import Floats, Ints
+from unobserved.stats.fence import fenced
 
 FEWEST_ROWS = 20
 _RESOLUTION = 2.0**-22
-_FENCE = 2.0  # beyond the middle 98% of the values, in multiples of their range
 
 
 class Standardized(NamedTuple):
@@ -18,10 +18,7 @@ class Standardized(NamedTuple):
 
 def standardize(values: Floats) -> Standardized:
     """Mean 0, variance 1 and skewed to the right, with gross outliers pulled in to a fence."""
-    trim = max(1, len(values) // 100)
-    low, high = np.partition(values, [trim, -1 - trim])[[trim, -1 - trim]]
-    if low < high:
-        values = np.clip(values, low - _FENCE * (high - low), high + _FENCE * (high - low))
+    values = fenced(values)
     centre, unit = float(values.mean()), float(values.std())
     # Rounding removes the last bits, which differ between units.
     rounded = np.rint((values - centre) / (unit * _RESOLUTION)) * _RESOLUTION

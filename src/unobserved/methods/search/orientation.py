@@ -13,8 +13,7 @@ from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.skew import Odds
 
-_SETTLED = 4.0  # nats by which an arrow must beat its reverse; the entropy estimates alone wander by about 1.5
-_SETTLED_BY_SKEW = 1.0  # these are calibrated log odds
+_SETTLED_BY_SKEW = 1.0  # log odds
 _PASSES = 6
 # Losses of fit, in prices.
 _FREE = 0.5
@@ -27,8 +26,9 @@ class Orienter:
 
     def __init__(self, model: Model, residuals: Residuals, skew_odds: Odds | None = None) -> None:
         self.model, self.residuals, self.skew_odds = model, residuals, skew_odds
-        self.settled = _SETTLED if skew_odds is None else _SETTLED_BY_SKEW
-        self._gains: dict[tuple[int, frozenset[int]], float] = {}
+        # The nats by which an arrow must beat its reverse. Entropy estimates wander more as rows allow finer detail.
+        self.settled = _SETTLED_BY_SKEW if skew_odds else max(np.log(model.pricing.trusted_rows) - 0.5, 5.0)
+        self._gains: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
 
     def climb(self, controls: Controls) -> None:
         """Reverse arrows between columns while that raises the score: first those that cost no fit, then the rest."""
@@ -61,7 +61,7 @@ class Orienter:
         # A hidden parent stays in the residual, whose shape then cannot be weighed against a change in fit.
         if change > model.pricing.price * _FREE and max(before[tail] + before[head]) >= model.columns:
             return -np.inf, {}
-        gain = self._gain(plan) - self._gain(before) - change * model.pricing.trusted_rows / 2
+        gain = self._advantage(plan, before) - change * model.pricing.trusted_rows / 2
         # An independence holds under any mechanism, so an extra edge takes strong evidence, and none from curves,
         # which can imitate whatever the model lacks.
         if gain > 0 and len(plan[tail] + plan[head]) > len(before[tail] + before[head]):
@@ -95,17 +95,21 @@ class Orienter:
         """The nats by which an arrow beats its reverse when both ends have the same other parents."""
         shared = [parent for parent in self.model.parents(head) if parent != tail]
         forward, backward = {tail: shared, head: [*shared, tail]}, {tail: [*shared, head], head: shared}
-        return self._gain(forward) - self._gain(backward)
+        return self._advantage(forward, backward)
 
-    def _gain(self, plan: dict[int, list[int]]) -> float:
+    def _advantage(self, one: dict[int, list[int]], other: dict[int, list[int]]) -> float:
+        """The nats by which curves and shape favour one choice of parents for some nodes over another."""
         # The entropy of a column with few levels says how it was recorded, not how it came about.
-        if self.residuals.coarse[list(plan)].any():
+        if self.residuals.coarse[list(one)].any():
             return 0.0
-        return sum(self._node_gain(node, parents) for node, parents in plan.items())
+        choices = [(sign, node, parents) for sign, plan in ((1, one), (-1, other)) for node, parents in plan.items()]
+        if odds := self.skew_odds:
+            return sum(sign * odds.get((tail, node), 0.0) for sign, node, parents in choices for tail in parents) / 2
+        fits = [(sign, *self._gain(node, parents)) for sign, node, parents in choices]
+        # With gaps the fits have different rows, and the one with more must not win for that.
+        return sum(sign * gain for sign, gain, _ in fits) * min(rows for _, _, rows in fits)
 
-    def _node_gain(self, node: int, parents: Sequence[int]) -> float:
-        if self.skew_odds is not None:
-            return sum(self.skew_odds.get((parent, node), 0.0) for parent in parents) / 2
+    def _gain(self, node: int, parents: Sequence[int]) -> tuple[float, float]:
         key = node, frozenset(parents)
         if key not in self._gains:
             self._gains[key] = self.residuals.gain(self.model, node, parents)

@@ -62,14 +62,14 @@ class Residuals:
         independent = rows * min(pricing.independence[column] for column in columns)
         return 1 / (1 / independent + pricing.tolerance**2 / 4)
 
-    def gain(self, model: Model, node: int, parents: Sequence[int]) -> float:
-        """What curves and the noise's shape add to a node's linear Gaussian score, in nats."""
+    def gain(self, model: Model, node: int, parents: Sequence[int]) -> tuple[float, float]:
+        """What curves and the noise's shape add to a node's linear Gaussian score, in nats a row, and those rows."""
         residual = self.of(model, node, parents)
         rows = self.trusted_rows(residual.seen, [node])
         if not rows:
-            return 0.0
+            return 0.0, 0.0
         curves = residual.curve_gain - self.curve_price * np.count_nonzero(residual.curved)
         independent = max(kernels.dot(residual.seen, residual.seen) * self.pricing.independence[node], 10.0)
         # Rounded values lie about 3.5 times their chance of a tie apart, and a finer kernel would see that lattice.
         finest = 2.5 * self.table.ties[node] / max(residual.spread, 1e-3)
-        return rows * (max(curves, 0) / 2 + kernels.negentropy(residual.values, residual.seen, independent, finest))
+        return max(curves, 0) / 2 + kernels.negentropy(residual.values, residual.seen, independent, finest), rows

@@ -14,6 +14,7 @@ Odds = dict[tuple[int, int], float]
 
 _NEARLY_GAUSSIAN = 0.3  # the largest skew of nine columns in ten
 _POSITIVE = 0.8  # the share of links that must be positive, for "up" to mean the same in every column
+_ODDS = 2.5  # by which bursts must explain the asymmetries better than Gaussian noise does
 _SKEWS = np.array([0.2, 0.3, 0.45, 0.6])  # of the bursts, equally likely at the outset
 
 
@@ -39,7 +40,7 @@ def skew_odds(model: Model, residuals: Residuals) -> Odds | None:
         scores[k], unit[k] = precision * terms.sum() / max(len(x), 1), precision * r * (1 - abs(r))
     expected = _SKEWS[:, None] * unit
     fits = (np.logaddexp(expected * scores, -expected * scores) - np.log(2) - expected**2 / 2).sum(axis=1)
-    if np.logaddexp.reduce(fits) < np.log(len(_SKEWS)):
+    if np.logaddexp.reduce(fits) < np.log(_ODDS * len(_SKEWS)):
         return None
     skew = np.average(_SKEWS, weights=np.exp(fits - fits.max()))
     side = -1 if skews.mean() < -skew / 2 else 1
