@@ -152,7 +152,7 @@ def negentropy(values: Singles, seen: Singles, rows: float, finest: float) -> fl
             for mass in density:
                 if mass > 0:
                     entropy -= mass / total * np.log(mass / total)
-            gaussian = 0.5 * np.log(2 * np.pi * np.e * (1 + bandwidth**2 + step**2 / 6))
+            gaussian = 0.5 + 0.5 * np.log(2 * np.pi * (1 + bandwidth**2 + step**2 / 6))
             best = max(best, gaussian - entropy - _CHARGE / (bandwidth * rows))
         for cell in range(size // 2 + 1):  # linear binning at twice the step
             before = counts[2 * cell - 1] if cell else 0.0
