@@ -1,13 +1,14 @@
 """How kernels are compiled and spread over threads."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-
-from unobserved.cluster import on_threads
 
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
@@ -57,4 +58,19 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> list[Outcome]:
     """`function` over `items`, in order. Ctrl-C cancels the items that have not started."""
-    return list(map(function, items) if workers == 1 else on_threads(function, items, workers))
+    if workers == 1:
+        return list(map(function, items))
+    jobs = [(item, _helpers(workers - 1, os.getpid()).submit(function, item)) for item in items]
+    try:
+        # The caller works too, from the other end, on whatever no helper has begun.
+        own = {k: function(item) for k, (item, future) in reversed(list(enumerate(jobs))) if future.cancel()}
+        return [own[k] if k in own else future.result() for k, (_, future) in enumerate(jobs)]
+    finally:
+        for _, future in jobs:
+            future.cancel()
+
+
+@cache
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since starting a thread takes as long as a short kernel. A forked process needs its own."""
+    return ThreadPoolExecutor(count)

@@ -43,9 +43,10 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
 
     search_order(model, controls)
     odds = skew_odds(model, residuals)
-    Orienter(model, residuals, odds).climb(controls)
+    orienter = Orienter(model, residuals, odds)
+    orienter.climb(controls)
     if curves.add_u_shapes(model, residuals):
-        Orienter(model, residuals, odds).climb(controls)
+        orienter.climb(controls)
     straightener = curves.Straightener(model, residuals)
     straightener.update()
 
@@ -55,7 +56,6 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
     tidying.merge_curves_of_one_cause(judge)
     suspects = candidates.set_aside_proxies(judge, describer)
     tidying.widen_broad_causes(model)
-    orienter = Orienter(model, residuals, odds)
     orienter.climb(controls)
     model.drop_barren()
     hidden = describer.latents({node: judge.verdicts[node] for node in model.hidden})

@@ -10,7 +10,7 @@ from unobserved.methods.meek import equivalence_class
 from unobserved.methods.search import network as kernels
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
-from unobserved.methods.search.residuals import Residuals
+from unobserved.methods.search.residuals import Gain, Residuals
 from unobserved.methods.search.skew import Odds
 
 _SETTLED_BY_SKEW = 1.0  # log odds
@@ -28,7 +28,7 @@ class Orienter:
         self.model, self.residuals, self.skew_odds = model, residuals, skew_odds
         # The nats by which an arrow must beat its reverse. Entropy estimates wander more as rows allow finer detail.
         self.settled = _SETTLED_BY_SKEW if skew_odds else max(np.log(model.pricing.trusted_rows) - 0.5, 5.0)
-        self._gains: dict[tuple[int, frozenset[int]], tuple[float, float]] = {}
+        self._gains: dict[tuple[int, frozenset[int]], Gain] = {}
 
     def climb(self, controls: Controls) -> None:
         """Reverse arrows between columns while that raises the score: first those that cost no fit, then the rest."""
@@ -65,8 +65,8 @@ class Orienter:
         # An independence holds under any mechanism, so an extra edge takes strong evidence, and none from curves,
         # which can imitate whatever the model lacks.
         if gain > 0 and len(plan[tail] + plan[head]) > len(before[tail] + before[head]):
-            fits = [self.residuals.of(model, *entry) for entry in (*plan.items(), *before.items())]
-            gain = -np.inf if self.skew_odds or any(fit.curved.any() for fit in fits) else gain - 2 * self.settled
+            fits = [self._gain(*entry) for entry in (*plan.items(), *before.items())]
+            gain = -np.inf if self.skew_odds or any(fit.curved for fit in fits) else gain - 2 * self.settled
         return gain, plan
 
     def arrows(self, audit: Audit) -> Flags:
@@ -105,11 +105,11 @@ class Orienter:
         choices = [(sign, node, parents) for sign, plan in ((1, one), (-1, other)) for node, parents in plan.items()]
         if odds := self.skew_odds:
             return sum(sign * odds.get((tail, node), 0.0) for sign, node, parents in choices for tail in parents) / 2
-        fits = [(sign, *self._gain(node, parents)) for sign, node, parents in choices]
+        fits = [(sign, self._gain(node, parents)) for sign, node, parents in choices]
         # With gaps the fits have different rows, and the one with more must not win for that.
-        return sum(sign * gain for sign, gain, _ in fits) * min(rows for _, _, rows in fits)
+        return sum(sign * gain.nats for sign, gain in fits) * min(gain.rows for _, gain in fits)
 
-    def _gain(self, node: int, parents: Sequence[int]) -> tuple[float, float]:
+    def _gain(self, node: int, parents: Sequence[int]) -> Gain:
         key = node, frozenset(parents)
         if key not in self._gains:
             self._gains[key] = self.residuals.gain(self.model, node, parents)

@@ -23,6 +23,14 @@ class Residual(NamedTuple):
     curved: Flags
 
 
+class Gain(NamedTuple):
+    """What curves and the noise's shape add to a node's linear Gaussian score."""
+
+    nats: float  # a row
+    rows: float
+    curved: bool
+
+
 class Residuals:
     """Residuals of the columns on any set of parents."""
 
@@ -62,14 +70,14 @@ class Residuals:
         independent = rows * min(pricing.independence[column] for column in columns)
         return 1 / (1 / independent + pricing.tolerance**2 / 4)
 
-    def gain(self, model: Model, node: int, parents: Sequence[int]) -> tuple[float, float]:
-        """What curves and the noise's shape add to a node's linear Gaussian score, in nats a row, and those rows."""
+    def gain(self, model: Model, node: int, parents: Sequence[int]) -> Gain:
         residual = self.of(model, node, parents)
         rows = self.trusted_rows(residual.seen, [node])
         if not rows:
-            return 0.0, 0.0
+            return Gain(0.0, 0.0, False)
         curves = residual.curve_gain - self.curve_price * np.count_nonzero(residual.curved)
         independent = max(kernels.dot(residual.seen, residual.seen) * self.pricing.independence[node], 10.0)
         # Rounded values lie about 3.5 times their chance of a tie apart, and a finer kernel would see that lattice.
         finest = 2.5 * self.table.ties[node] / max(residual.spread, 1e-3)
-        return max(curves, 0) / 2 + kernels.negentropy(residual.values, residual.seen, independent, finest), rows
+        shape = kernels.negentropy(residual.values, residual.seen, independent, finest)
+        return Gain(max(curves, 0) / 2 + shape, rows, residual.curve_gain > 0)
