@@ -12,15 +12,15 @@ from unobserved.stats.sample import Sample
 _U_SHAPE = 4.0  # times a curve's price: every pair of columns is screened, and tails make this statistic erratic
 
 
-def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
-    """Add the arrows along which the effect falls and rises again, and so leaves no correlation. Returns them."""
+def add_u_shapes(model: Model, residuals: Residuals) -> bool:
+    """Add the arrows along which the effect falls and rises again, and so leaves no correlation. True if any."""
     values = residuals.basis[:, 0]
     even, odd = (values @ residuals.basis[:, term].T / values.shape[1] for term in (1, 2))
     shares = even**2 + odd**2
     correlations = model.network.covariance[: model.columns, : model.columns]
     prices = residuals.curve_price / model.pricing.price * np.maximum(model.pricing.prices, model.pricing.price)
     heads, tails = np.nonzero((shares > _U_SHAPE * prices) & (shares > correlations**2 / 2))
-    added = []
+    added = False
     for k in np.argsort(-shares[heads, tails], kind="stable")[: 2 * model.columns]:
         tail, head = int(tails[k]), int(heads[k])
         if tail == head or model.adjacent(tail, head):
@@ -29,7 +29,7 @@ def add_u_shapes(model: Model, residuals: Residuals) -> list[tuple[int, int]]:
         gain = residuals.of(model, head, [*parents, tail]).curve_gain - residuals.of(model, head).curve_gain
         if gain > _U_SHAPE * prices[head, tail] and model.try_rewire({head: [*parents, tail]}):
             model.insist(tail, head)
-            added.append((tail, head))
+            added = True
     return added
 
 

@@ -66,7 +66,7 @@ class HiddenSearch:
             self._refined.add(self._setting(hidden))
 
     def _setting(self, hidden: int) -> tuple[int, frozenset[int]]:
-        return hidden, frozenset(self.model.around(self.model.around([hidden])))
+        return hidden, frozenset(self.model.within_two_steps(hidden))
 
     def _consider(self, family: list[int], by_shape: bool) -> bool:
         model = self.model

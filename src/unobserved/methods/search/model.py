@@ -164,7 +164,10 @@ class Model:
     def try_rewire(self, parents: Mapping[int, Sequence[int]]) -> bool:
         """The same, but the graph stays as it was if the change is not allowed."""
         before = {node: self.parents(node) for node in parents}
-        return self.rewire(parents) or not self.rewire(before)
+        if self.rewire(parents):
+            return True
+        self.rewire(before)
+        return False
 
     def descends(self, node: int, ancestor: int, besides: bool = False) -> bool:
         """Whether a directed path leads from `ancestor` to `node`; with `besides`, other than their own edge."""
@@ -186,9 +189,7 @@ class Model:
         matrix[: self.columns, : self.columns] = covariance
         for node in self.hidden:
             self.refit(node, self.measured(self.children(node))[0])
-        coupled = [
-            node for node in self.hidden if sum(other >= self.columns for other in self.around(self.around([node]))) > 1
-        ]
+        coupled = [node for node in self.hidden if len(self.hidden_nearby(node)) > 1]
         for node in coupled * _SWEEPS:
             self.refit(node)
         self.choose_parents(self.nodes)
@@ -266,6 +267,13 @@ class Model:
     def around(self, nodes: Sequence[int]) -> list[int]:
         """The nodes with their parents and children."""
         return kernels.around(self.network, np.array(nodes, np.int64)).nonzero()[0].tolist()
+
+    def within_two_steps(self, node: int) -> list[int]:
+        return self.around(self.around([node]))
+
+    def hidden_nearby(self, hidden: int) -> list[int]:
+        """A hidden variable and those that meet it or its relatives."""
+        return [node for node in self.within_two_steps(hidden) if node >= self.columns]
 
     def settle(self, nodes: Sequence[int], rounds: int = 4) -> None:
         """Alternate between searching around `nodes` and refitting the hidden variables there."""

@@ -36,6 +36,8 @@ class Orienter:
             stirred = set(range(self.model.columns))
             for _ in range(_PASSES):
                 stirred = self._turn(stirred, allowed_loss, controls)
+                if not stirred:
+                    break
 
     def _turn(self, nodes: set[int], allowed_loss: float, controls: Controls) -> set[int]:
         model, stirred = self.model, set()

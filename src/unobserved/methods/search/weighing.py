@@ -86,7 +86,7 @@ class Judge:
             hidden = waiting.pop()
             if hidden in model.hidden:
                 self.controls.progress("Weighing the evidence", max(total - len(waiting) - 1, 0), total)
-                related = [node for node in model.around(model.around([hidden])) if node >= model.columns]
+                related = model.hidden_nearby(hidden)
                 if not self._weigh(hidden):
                     waiting += [node for node in related if node not in waiting]
 
