@@ -21,6 +21,7 @@ from unobserved.core.controls import Controls, Progress, silent
 from unobserved.core.errors import InputError
 from unobserved.core.interrupts import interruptible
 from unobserved.core.preparation import Preparation
+from unobserved.core.threads import one_blas_thread
 from unobserved.core.wording import CAUTION, unknown
 from unobserved.inference.category_links import with_categories
 from unobserved.inference.conditions import without_conditions
@@ -117,7 +118,7 @@ def discover(
 
     roles = {"group": group, "time": time, "adjust": adjust, "exclude": exclude}
     progress = progress or silent
-    with interruptible(), connect(client) as cluster:
+    with interruptible(), one_blas_thread(), connect(client) as cluster:
         prepared = prepare(
             table,
             method,
@@ -146,7 +147,7 @@ def discover(
         if experiment:
             result = without_conditions(result, experiment, sample)
         result = set_aside_trackers(replace(result, notes=cautions + prepared.notes + result.notes), prepared)
-        result = finish(result, prepared, structure.census, from_matrix, controls.deadline)
+        result = finish(result, prepared, structure.census, from_matrix, controls)
         if bootstrap:
             from unobserved.inference.stability import with_stability
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from unobserved.core.controls import Controls
 from unobserved.core.errors import InputError
 from unobserved.core.sample import Census, Sample
 from unobserved.core.structure import Structure
@@ -46,11 +47,11 @@ def time_step_of(structure: Structure, sample: Sample) -> TimeStep | None:
 
 
 def finish(
-    result: GraphResult, prepared: Prepared, census: Census | None, from_matrix: bool, deadline: float
+    result: GraphResult, prepared: Prepared, census: Census | None, from_matrix: bool, controls: Controls
 ) -> GraphResult:
     """With its estimates, and the knowledge that effects will need. A matrix has no rows to give values for."""
     if not is_lagged(result):
-        result = with_estimates(result, prepared.observed().sample, deadline, None if prepared.experiment else census)
+        result = with_estimates(result, prepared.observed().sample, controls, None if prepared.experiment else census)
     if (knowledge := prepared.preparation.settings["knowledge"]) is not None:
         result = replace(result, knowledge=vars(as_knowledge(knowledge)))
     if from_matrix:

@@ -11,6 +11,7 @@ from unobserved.api.finishing import source_of
 from unobserved.core.arguments import check_callback, check_flag, seconds_allowed
 from unobserved.core.controls import Progress
 from unobserved.core.errors import InputError
+from unobserved.core.threads import one_blas_thread
 from unobserved.core.wording import listing
 from unobserved.inference.confirmatory.drawing import draw
 from unobserved.inference.confirmatory.estimation import Estimation
@@ -29,6 +30,7 @@ from unobserved.sem.rows import Rows
 _MOST_WITH_GAPS = 200  # variables
 
 
+@one_blas_thread()
 def fit(
     model: Any,
     table: Any,

@@ -1,18 +1,13 @@
-"""How kernels are compiled and spread over threads."""
+"""How kernels are compiled."""
 
 import logging
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable)
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class _FirstCompilation(event.Listener):
@@ -59,23 +54,3 @@ def _compile(function: Function, **options: Any) -> Function:
     except RuntimeError:  # neither the package's folder nor the user's cache can be written to
         _NOTICE.outlook = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that you can write to."
     return cast(Function, dispatcher)
-
-
-def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> list[Outcome]:
-    """`function` over `items`, in order. Ctrl-C cancels the items that have not started."""
-    if workers == 1:
-        return list(map(function, items))
-    jobs = [(item, _helpers(workers - 1, os.getpid()).submit(function, item)) for item in items]
-    try:
-        # The caller works too, from the other end, on whatever no helper has begun.
-        own = {k: function(item) for k, (item, future) in reversed(list(enumerate(jobs))) if future.cancel()}
-        return [own[k] if k in own else future.result() for k, (_, future) in enumerate(jobs)]
-    finally:
-        for _, future in jobs:
-            future.cancel()
-
-
-@cache
-def _helpers(count: int, process: int) -> ThreadPoolExecutor:
-    """Kept, since starting a thread takes as long as a short kernel. A forked process needs its own."""
-    return ThreadPoolExecutor(count)

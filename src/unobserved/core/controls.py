@@ -42,3 +42,6 @@ class Controls:
 
     def out_of_time(self) -> bool:
         return time.monotonic() > self.deadline
+
+
+UNSTEERED = Controls()

@@ -1,7 +1,6 @@
 """A result's graph refitted as a linear model, whichever method drew it: its intervals, fit indices and residuals."""
 
 import math
-import time
 from contextlib import suppress
 from dataclasses import replace
 from statistics import NormalDist
@@ -9,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from unobserved.core.arrays import Floats
+from unobserved.core.controls import UNSTEERED, Controls
 from unobserved.core.sample import Census, Sample
 from unobserved.prepare.regression import Design, codes_of, regress_out
 from unobserved.prepare.variables import standardize
@@ -77,20 +77,20 @@ def _start(result: GraphResult) -> dict[NamePair, float]:
 
 
 def with_estimates(
-    result: GraphResult, sample: Sample, deadline: float = math.inf, census: Census | None = None
+    result: GraphResult, sample: Sample, controls: Controls = UNSTEERED, census: Census | None = None
 ) -> GraphResult:
     """The result with its fit indices, an interval around each strength and loading, and each factor's omega.
 
     A `census` of the sample saves correlating it again.
     """
-    if result.partial or time.monotonic() > deadline or len(result.variables) > _MOST_VARIABLES:
+    if result.partial or controls.out_of_time() or len(result.variables) > _MOST_VARIABLES:
         return result
     if census:
         observed = Observed(census.matrix, census.rows)
     else:
-        observed = Observed.from_correlations(correlate(within_classes(result, sample)))
+        observed = Observed.from_correlations(correlate(within_classes(result, sample), controls))
     with suppress(np.linalg.LinAlgError):  # columns that determine each other must not cost the user the graph
-        specification, fitted = refit(result, observed, deadline)
+        specification, fitted = refit(result, observed, controls.deadline)
         if fitted.converged:
             return _annotated(result, specification, fitted)
     note = "The fit of the graph as one linear model did not converge, so there are no intervals or fit indices."
@@ -100,7 +100,8 @@ def with_estimates(
 def _annotated(result: GraphResult, specification: Specification, fitted: Fit) -> GraphResult:
     model, names = fitted.model, specification.names
     chosen = np.flatnonzero(~model.is_variance)
-    pairs = (frozenset((names[a], names[b])) for a, b in zip(model.first[chosen], model.second[chosen], strict=True))
+    ends = zip(model.first[chosen].tolist(), model.second[chosen].tolist(), strict=True)
+    pairs = (frozenset((names[a], names[b])) for a, b in ends)
     errors = dict(zip(pairs, fitted.standardized_errors(chosen).tolist(), strict=True))
 
     def around(value: float, *pair: str) -> Interval | None:

@@ -20,6 +20,7 @@ from unobserved.results.labelling import fresh_names
 _MOST_OF_IT = 0.75  # the share of a hidden variable that a column must explain
 _NEARLY_ALL = 0.9  # the same for order alone, since a slowly wandering cause is largely smooth too
 _MOST_COLUMNS = 0.8  # depth raises every count, where a regulator moves some
+_FIRST_ROWS = 30  # which rule out most columns as the key of a sort
 _ROW_ORDER = "row order"
 _FIXED_TOTAL = "the fixed total of the shares"
 
@@ -171,8 +172,10 @@ def _order_share(hidden: Floats, prepared: Prepared) -> Floats:
 
 def _sorted_by_a_variable(values: Floats) -> bool:
     """Row order then follows from the data, and explains nothing."""
-    steps = np.diff(values, axis=0)
-    return bool((~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0)).any())
+    for rows in (_FIRST_ROWS, len(values)):
+        steps = np.diff(values[:rows], axis=0)
+        values = take_columns(values, ~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0))
+    return bool(values.size)
 
 
 def _is_depth(hidden: Floats, reliability: float, prepared: Prepared) -> bool:

@@ -37,7 +37,7 @@ def fit(
         The tests allowed for one column and one size of set. By default a million, and fewer past 1000 columns.
     """
     sample, wild = without_wild_rows(sample)
-    correlations = correlate(sample, definite=False, progress=controls.progress)
+    correlations = correlate(sample, controls, definite=False)
     skeleton = find_skeleton(correlations, controls, alpha, max_depth, max_tests)
     return orient(correlations, replace(skeleton, notes=skeleton.notes + wild), controls)
 

@@ -11,9 +11,9 @@ from typing import TypeVar
 import numpy as np
 
 from unobserved.core.arrays import Floats, Ints
-from unobserved.core.compiled import map_threads
 from unobserved.core.controls import Controls
 from unobserved.core.errors import InputError
+from unobserved.core.threads import map_threads
 from unobserved.methods.edges import Edges
 from unobserved.methods.meek import cells
 from unobserved.methods.separation import LINKED, Levels, Tests, separate

@@ -85,7 +85,7 @@ def interpret(name: str, series: pd.Series, style: Style, *, labels: bool = Fals
     if dtype.kind == "c" or (dtype == np.dtype(object) and pd.api.types.infer_dtype(series) == "complex"):
         raise InputError(f"Column {name!r} holds complex numbers. Give their size or their real part.")
     if dtype.kind in "fiub" and not labels and not ordered:
-        return Column("number", style.with_gaps([name], series.to_numpy(float, na_value=np.nan)[:, None])[:, 0])
+        return Column("number", style.with_gaps([name], series.to_numpy(float)[:, None])[:, 0])
 
     try:
         codes, distinct = pd.factorize(series)

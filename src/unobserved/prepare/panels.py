@@ -35,15 +35,18 @@ def with_panel(sources: Sources, stacked: Ints | None, options: Options, style: 
         return options
     if options.time is not None and not (isinstance(options.time, str) and options.time in frame.columns):
         return options
-    ends = dict.fromkeys([*frame.columns[:_LOOKED_AT], *frame.columns[-_LOOKED_AT:]])
+    names, kinds = frame.columns.tolist(), [dtype.kind for dtype in frame.dtypes.tolist()]
+    kind_of = dict(zip(names, kinds, strict=True))
+    ends = dict.fromkeys([*names[:_LOOKED_AT], *names[-_LOOKED_AT:]])
     free = [name for name in ends if name != options.time and style.declared(name).role not in ("excluded", "unused")]
-    clocks = [options.time] if options.time else [name for name in free if _is_clock(name, frame[name])]
+    clocks = [options.time] if options.time else [name for name in free if _is_clock(name, frame, kind_of[name])]
     for clock in clocks if options.time else [*clocks, None]:
         times = np.arange(len(frame), dtype=float) if clock is None else _times(clock, frame[clock], style)
         if times is None or (clock and not pd.Series(times).duplicated().any()):
             continue
         others = [name for name in free if name not in clocks]
-        for unit, codes in _units(frame, others, times, style, numbered=clock is not None):
+        labels = [name for name in others if clock is not None or kind_of[name] not in "iuf"]
+        for unit, codes in _units(frame, labels, times, style, numbered=clock is not None):
             numbers = real_columns(frame[[name for name in others if name != unit]])
             if _follow_on(numbers.to_numpy(float, na_value=np.nan), codes, times, clock is not None):
                 return _adopt(options, unit, clock, sources)
@@ -62,9 +65,9 @@ def _adopt(options: Options, unit: str, clock: str | None, sources: Sources) -> 
     return replace(options, group=unit, time=clock, adjust=adjust, lags=lags)
 
 
-def _is_clock(name: str, cells: pd.Series) -> bool:
-    first = cells.iloc[0]
-    return cells.dtype.kind == "M" or words(name)[-1] in _CLOCKS or (isinstance(first, str) and looks_like_date(first))
+def _is_clock(name: str, frame: pd.DataFrame, kind: str) -> bool:
+    first = None if kind in "iufb" else frame[name].iloc[0]
+    return kind == "M" or words(name)[-1] in _CLOCKS or (isinstance(first, str) and looks_like_date(first))
 
 
 def _times(name: str, cells: pd.Series, style: Style) -> Floats | None:
@@ -83,7 +86,7 @@ def _units(
     for name in names:
         cells = frame[name]
         is_number = cells.dtype.kind in "iuf"
-        if style.declared(name).is_variable or (is_number and not (numbered and (cells.iloc[:50] % 1 == 0).all())):
+        if style.declared(name).is_variable or (is_number and not (cells.iloc[:50] % 1 == 0).all()):
             continue
         codes, levels = pd.factorize(cells)
         if codes.min() >= 0 and (_FEWEST_NUMBERED if is_number else 2) <= len(levels) <= len(cells) / _FEWEST_STEPS:

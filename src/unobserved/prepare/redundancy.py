@@ -5,10 +5,7 @@ of a sum and its parts the sum, and of two duplicates the one with more gaps or 
 up to 5,000 columns, if there are more complete rows than columns. Past 250, a coarsely rounded one can be missed.
 """
 
-from functools import cache
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from unobserved.core.arrays import Floats, Ints
 from unobserved.core.wording import listing
@@ -84,14 +81,8 @@ def _clearly_regular(standard: Floats) -> bool:
         return dpstrf(few.T @ few / len(few), tol=5 * _NEARLY)[2] == columns
     # A quarter of the work, for a look that may pass over a sum whose parts were coarsely rounded.
     few = np.array(standard[: columns + 32], np.float32, order="F")
-    with _thread_pools().limit(limits=1):  # SciPy's threads would go on spinning while NumPy's correlate
-        pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
+    pivots = np.abs(sgetrf(few, overwrite_a=True)[0].diagonal())
     return bool((pivots > 0.05 * np.sqrt(np.arange(columns) / 4 + 1)).all())
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _duplicates(standard: Floats, prints: Floats, preference: list[tuple]) -> dict[int, str]:

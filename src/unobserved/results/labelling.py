@@ -71,10 +71,21 @@ def _edges(links: Iterable[Link], names: Sequence[str]) -> tuple[Edge, ...]:
         source, target, confidence = names[link.source], names[link.target], link.confidence
         if target < source and not link.directed:
             source, target, confidence = target, source, None if confidence is None else round(1 - confidence, 9)
-        edge = Edge(source, target, bool(link.directed), float(link.strength), bool(link.disputed))
         forwards = None if link.directed or confidence is None else source == names[link.source]
-        edge = edge._replace(confidence=confidence, reason=link.reason, fitted_forwards=forwards)
-        edges.append(edge._replace(interval=link.interval, u_shaped=link.u_shaped))
+        edges.append(
+            Edge(
+                source,
+                target,
+                bool(link.directed),
+                float(link.strength),
+                bool(link.disputed),
+                interval=link.interval,
+                confidence=confidence,
+                reason=link.reason,
+                fitted_forwards=forwards,
+                u_shaped=link.u_shaped,
+            )
+        )
     return tuple(edges)
 
 

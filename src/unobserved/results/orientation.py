@@ -56,7 +56,7 @@ def complete(arrows: Iterable[NamePair], undirected: Iterable[NamePair]) -> list
             sets[second].add(first)
 
     def adds_collider(node: str) -> bool:
-        return any(adjacent[node] - {neighbour} - adjacent[neighbour] for neighbour in loose[node])
+        return node in loose and any(len(adjacent[node] - adjacent[neighbour]) > 1 for neighbour in loose[node])
 
     oriented = []
     sinks = sorted((adds_collider(node), node) for node in adjacent if not children[node])
@@ -65,8 +65,10 @@ def complete(arrows: Iterable[NamePair], undirected: Iterable[NamePair]) -> list
         oriented += [(neighbour, node) for neighbour in sorted(loose.pop(node, ()))]
         neighbours = adjacent.pop(node, set())  # none if the node was queued twice
         for neighbour in neighbours:
-            for sets in (children, loose, adjacent):
-                sets[neighbour].discard(node)
+            children[neighbour].discard(node)
+            adjacent[neighbour].discard(node)
+            if neighbour in loose:
+                loose[neighbour].discard(node)
         for neighbour in neighbours:
             if not children[neighbour]:
                 heappush(sinks, (adds_collider(neighbour), neighbour))

@@ -216,13 +216,13 @@ class Point:
 
 
 def _invert(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse and the log determinant of a positive definite matrix. By halves, products do most of the work."""
-    if len(matrix) <= 96:
-        roots = np.linalg.cholesky(matrix).diagonal()
-        return np.linalg.inv(matrix).astype(float, copy=False), float(2 * np.log(roots).sum())
-    half = len(matrix) // 2
-    first, one = _invert(matrix[:half, :half])
-    slopes = matrix[half:, :half] @ first
-    second, other = _invert(matrix[half:, half:] - slopes @ matrix[:half, half:])
-    corner = -second @ slopes
-    return np.block([[first - slopes.T @ corner, corner.T], [corner, second]]), one + other
+    """The inverse and the log determinant of a positive definite matrix."""
+    from scipy.linalg.lapack import dpotrf, dtrtri
+
+    if not len(matrix):
+        return matrix, 0.0
+    root, failed = dpotrf(matrix)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    inverse = dtrtri(root)[0]
+    return inverse @ inverse.T, float(2 * np.log(root.diagonal()).sum())

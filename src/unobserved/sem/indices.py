@@ -33,8 +33,10 @@ def fit_indices(fitted: Fit) -> dict[str, float]:
 
 
 def srmr(observed: Floats, implied: Floats) -> float:
-    squares = (observed - implied) ** 2 / np.outer(observed.diagonal(), observed.diagonal())
-    return math.sqrt((squares.sum() + np.trace(squares)) / (len(squares) * (len(squares) + 1)))
+    squares, weights = observed - implied, 1 / observed.diagonal()
+    squares *= squares
+    total = weights @ squares @ weights + squares.diagonal() @ weights**2
+    return math.sqrt(total / (len(squares) * (len(squares) + 1)))
 
 
 def comparative_indices(chi2: float, df: int, baseline: float, baseline_df: int, rows: float) -> dict[str, float]:

@@ -53,6 +53,11 @@ def standardized_variances(
     nodes, directions, variances = len(effects), roots.shape[2], np.zeros(len(first))
     rises, reached = np.zeros((nodes, directions)), np.zeros(nodes, np.bool_)  # of each log standard deviation
     place, change = np.full(len(first), -1), np.empty(directions)
+    # Each parameter is chained to its second node. A path's first node moves that one too; a covariance's need not.
+    latest, earlier = np.full(nodes + 1, -1), np.empty(len(first), np.int64)
+    for own in range(len(first)):
+        node = second[own] if is_path[own] or first[own] == second[own] else nodes
+        latest[node], earlier[own] = own, latest[node]
     for block in range(len(positions)):
         root = roots[block]
         for k, moved in enumerate(positions[block]):
@@ -64,9 +69,10 @@ def standardized_variances(
                     reached[node] = True
                     for direction in range(directions):
                         rises[node, direction] += slope * root[k, direction]
-        for own in range(len(first)):
-            one, other = first[own], second[own]
-            if reached[one] or reached[other]:
+        for node in range(nodes + 1):
+            own = latest[node] if node == nodes or reached[node] else -1
+            while own >= 0:
+                one, other = first[own], second[own]
                 for direction in range(directions):
                     if is_path[own] or one == other:
                         rise = (1 if is_path[own] else -1) * rises[one, direction] - rises[other, direction]
@@ -76,6 +82,7 @@ def standardized_variances(
                     change[direction] = values[own] * rise + (root[place[own], direction] if place[own] >= 0 else 0.0)
                 for direction in range(directions):
                     variances[own] += (standardizers[own] * change[direction]) ** 2
+                own = earlier[own]
         for moved in positions[block]:
             place[moved] = -1
         for node in range(nodes):

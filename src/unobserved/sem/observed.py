@@ -62,11 +62,11 @@ class Observed:
     @cached_property
     def saturated_deviance(self) -> float:
         """The deviance of a model that fits exactly; minus infinity if the matrix is singular."""
-        try:
-            roots = np.linalg.cholesky(self.covariance).diagonal()
-        except np.linalg.LinAlgError:
-            return -np.inf
-        singular = (roots**2 < 1e-10 * self.covariance.diagonal()).any()
+        from scipy.linalg.lapack import dpotrf
+
+        root, failed = dpotrf(self.covariance.T, lower=True, clean=False)
+        roots = root.diagonal()
+        singular = failed or (roots**2 < 1e-10 * self.covariance.diagonal()).any()
         return -np.inf if singular else float(2 * np.log(roots).sum() + len(roots))
 
     def log_likelihood(self, deviance: float) -> float:

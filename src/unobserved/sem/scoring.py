@@ -71,23 +71,27 @@ def _proper_start(block: Block, values: Floats) -> Point:
 
 def _solver(point: Point, moving: Flags, ridge: float) -> Callable[[Floats], Floats]:
     """From a gradient to the scoring step of the parameters that are not held at a bound."""
-    gram, parts = point.gram(), [part[moving[part]] for part in point.block.parts]
-    inverses = [_inverse(point.block.derivatives.take(part).information(gram), ridge) for part in parts]
+    gram, parts = point.gram(), [part[moving[part]] for part in point.block.parts if moving[part].any()]
+    solvers = [_factorized(point.block.derivatives.take(part).information(gram), ridge) for part in parts]
 
     def solve(gradient: Floats) -> Floats:
         step = np.zeros(len(gradient))
-        for part, inverse in zip(parts, inverses, strict=True):
-            step[part] = inverse @ gradient[part]
+        for part, solver in zip(parts, solvers, strict=True):
+            step[part] = solver(gradient[part])
         return step
 
     return solve
 
 
-def _inverse(information: Floats, ridge: float) -> Floats:
+def _factorized(information: Floats, ridge: float) -> Callable[[Floats], Floats]:
+    from scipy.linalg.lapack import dgetrf, dgetrs
+
     scales = np.sqrt(np.maximum(information.diagonal(), 0))
     scales[scales == 0] = 1
-    outer = np.outer(scales, scales)
-    return np.linalg.inv(information / outer + ridge * np.eye(len(scales))) / outer
+    scaled = information / scales / scales[:, None]
+    scaled.flat[:: len(scales) + 1] += ridge
+    factors, pivots, _ = dgetrf(scaled.T, overwrite_a=True)
+    return lambda gradient: dgetrs(factors, pivots, gradient / scales)[0] / scales
 
 
 def _corrected_step(

@@ -1,18 +1,22 @@
 """Correlations between columns, and how many independent rows each one is worth."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unobserved.core.arrays import Flags, Floats, Ints
+from unobserved.core.controls import UNSTEERED, Controls
 from unobserved.core.sample import Census, Sample
+from unobserved.core.threads import map_threads
 from unobserved.stats.autocorrelation import autocorrelation_of
 
-_TILE = 2048  # columns at a time, which bounds the temporary arrays
-_CHUNK_CELLS = 8_000_000  # cells at a time, so that Ctrl-C never waits long for a product
+_TILE = 1024  # columns at a time, which bounds the temporary arrays
+_WORTH_HALVING = 200  # columns, from which two threads beat one
+_MOST_IMPLIED = 2048  # columns
+_CHUNK_CELLS = 4_000_000  # cells at a time, so that Ctrl-C never waits long for a product
+_MOST_THREADS = 8  # each holds a chunk
 _FEW_SHARED = 20  # rows, below which a pair's own correlation says less than the other columns do
 _GO_BETWEENS = 12
 _AT_ONCE = 25  # columns
@@ -131,19 +135,17 @@ class Correlations:
         return np.round(counts * kept, 6)
 
 
-def correlate(
-    sample: Sample, *, definite: bool = True, progress: Callable[[str, int, int], None] | None = None
-) -> Correlations:
+def correlate(sample: Sample, controls: Controls = UNSTEERED, *, definite: bool = True) -> Correlations:
     """Correlate every pair of columns over the rows that it has.
 
     Parameters
     ----------
     sample : Sample
+    controls : Controls
+        For its workers and its progress.
     definite : bool
         With gaps, entries rest on different rows and can contradict each other. If true, the matrix is then made
         positive definite, at a cost that is cubic in the columns. Callers that use small blocks can do without.
-    progress : callable, optional
-        Receives a stage, the steps done and the steps in all.
     """
     values = sample.values
     rows, columns = values.shape
@@ -151,19 +153,23 @@ def correlate(
         return _from_census(census, definite)
     counts = np.empty((columns, columns), np.int32) if np.isnan(np.einsum("ij->", values)) else None
     matrix = np.empty((columns, columns))
-    tiles = [slice(start, start + _TILE) for start in range(0, columns, _TILE)]
-    blocks = list(combinations_with_replacement(tiles, 2))
-    for done, (left, right) in enumerate(blocks, 1):
+    size = min(_TILE, columns if columns < _WORTH_HALVING else -(-columns // 2))
+    tiles = [slice(start, start + size) for start in range(0, columns, size)]
+
+    def fill(block: tuple[slice, slice]) -> None:
+        left, right = block
         total = _tile_moments(values, left, right)
-        if len(tiles) == 1:
-            matrix = total.correlations()
-        else:
-            matrix[left, right] = block = total.correlations()
-            matrix[right, left] = block.T
+        matrix[left, right] = own = total.correlations()
+        if left != right:
+            matrix[right, left] = own.T
         if counts is not None:
             counts[left, right], counts[right, left] = total.counts, total.counts.T
-        if progress:
-            progress("Correlating", done, len(blocks))
+
+    # A tile with itself is half the work, so those come last.
+    blocks, wave = [*combinations(tiles, 2), *zip(tiles, tiles, strict=True)], 4 * controls.workers
+    for start in range(0, len(blocks), wave):
+        map_threads(fill, blocks[start : start + wave], min(controls.workers, len(blocks), _MOST_THREADS))
+        controls.progress("Correlating", min(start + wave, len(blocks)), len(blocks))
     np.fill_diagonal(matrix, 1)
     if counts is not None:
         matrix = _reconcile(matrix, counts, definite)
@@ -181,7 +187,7 @@ def _from_census(census: Census, definite: bool) -> Correlations:
 
 
 def _reconcile(matrix: Floats, counts: NDArray[np.int32], definite: bool) -> Floats:
-    if (definite or len(matrix) <= _TILE) and counts.min() < _FEW_SHARED:
+    if (definite or len(matrix) <= _MOST_IMPLIED) and counts.min() < _FEW_SHARED:
         _imply_unseen(matrix, counts)
     # The least eigenvalue sums the errors of all the columns, of which a regression holds few at once.
     return make_definite(matrix, min(_AT_ONCE / len(matrix), 1)) if definite else matrix

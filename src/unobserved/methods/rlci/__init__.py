@@ -74,7 +74,7 @@ def fit(
     check_range("margin", margin, 0)
 
     sample, wild = without_wild_rows(sample)
-    correlations = correlate(sample, definite=False, progress=controls.progress)
+    correlations = correlate(sample, controls, definite=False)
     skeleton = find_skeleton(correlations, controls, alpha, max_depth, max_tests)
     edges = skeleton.edges
     stages = {"skeleton": edges.stage()}

@@ -6,10 +6,10 @@ from statistics import NormalDist
 import numpy as np
 
 from unobserved.core.arrays import Floats
-from unobserved.core.compiled import map_threads
 from unobserved.core.controls import Controls
 from unobserved.core.sample import Sample
 from unobserved.core.structure import Latent, Structure
+from unobserved.core.threads import map_threads
 from unobserved.methods.pair.mediators import find_mediator
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.residuals import Residuals

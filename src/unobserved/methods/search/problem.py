@@ -26,7 +26,7 @@ class Problem:
     @classmethod
     def of(cls, sample: Sample, tolerance: float, controls: Controls, repair: bool = True) -> "Problem":
         table = read_columns(sample, tolerance, controls.seed, repair)
-        correlations = correlate(table.sample, progress=controls.progress)
+        correlations = correlate(table.sample, controls)
         constraints = controls.constraints and controls.constraints.among(table.source)
         return cls(sample, table, correlations, constraints, tolerance, controls)
 

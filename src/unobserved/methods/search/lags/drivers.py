@@ -15,23 +15,23 @@ _CONVERGED = 0.1  # the rise in twice the log-likelihood at which EM stops
 
 def refit(graph: Unrolled, slot: int, anchor: int | None = None) -> None:
     """Fit a driver's equations and estimate its course afresh, from the residual of `anchor` if it has none yet."""
-    delays, covariance = graph.delays(slot), graph.net.covariance
-    left, squares, bases = [], [], []
-    for child in delays:
-        others = graph.apart_from(child, slot)
-        root = np.linalg.inv(np.linalg.cholesky(covariance[np.ix_(others, others)] + 1e-9 * np.eye(len(others))))
-        basis, along = root @ graph.table[others], root @ covariance[others, child]
-        left.append(graph.table[child] - along @ basis)
-        squares.append(max(covariance[child, child] - along @ along, 1e-9) * graph.rows)
-        bases.append(basis / np.sqrt(graph.rows))
-    places = graph.places - np.array(list(delays.values()))[:, None]
-    bounds = np.cumsum([0, *map(len, bases)])
-    children = Children(np.array(left), np.array(squares), np.concatenate(bases), bounds, places)
+    delays, covariance, first = graph.delays(slot), graph.net.covariance, graph.places[0]
+    others = [graph.apart_from(child, slot) for child in delays]
+    bounds, squares = np.cumsum([0, *map(len, others)]), np.empty(len(delays))
+    left, bases = np.empty((len(delays), graph.rows)), np.empty((bounds[-1], graph.rows))
+    for k, (child, parents) in enumerate(zip(delays, others, strict=True)):
+        root = np.linalg.inv(np.linalg.cholesky(covariance[parents][:, parents] + 1e-9 * np.eye(len(parents))))
+        along, basis = root @ covariance[parents, child], bases[bounds[k] : bounds[k + 1]]
+        np.matmul(root / np.sqrt(graph.rows), graph.table[parents], out=basis)
+        left[k] = graph.table[child] - np.sqrt(graph.rows) * along @ basis
+        squares[k] = max(covariance[child, child] - along @ along, 1e-9) * graph.rows
+    used, starts = graph.on_grid(np.ones((1, graph.rows)))[0], first - np.array(list(delays.values()))
+    children = Children(used, graph.on_grid(left), squares, graph.on_grid(bases), bounds, starts)
     if anchor is None:
         start = graph.drivers[slot]
     else:
-        own, mean = list(delays).index(anchor), np.zeros(len(graph.follows))
-        mean[places[own]] = 0.7 * left[own] / max(left[own].std(), 1e-9)
+        own, mean = left[list(delays).index(anchor)], np.zeros(len(graph.follows))
+        mean[graph.places - delays[anchor]] = 0.7 * own / max(own.std(), 1e-9)
         start = Driver(mean, np.full(len(mean), 0.5), 0.4, 0.0)
     fitted = fit_driver(children, graph.follows, start.mean, start.variance, start.memory, _EM_STEPS, _CONVERGED)
     graph.set_driver(slot, Driver(*fitted))

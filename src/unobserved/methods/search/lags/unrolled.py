@@ -224,7 +224,7 @@ class Unrolled:
 
     def pool(self, child: int) -> Ints:
         net = self.net
-        return np.flatnonzero((net.penalty[child] < np.inf) & (net.rank < net.rank[child]))
+        return ((net.penalty[child] < np.inf) & (net.rank < net.rank[child])).nonzero()[0]
 
     def search(self, children: Iterable[int], shake: bool = False) -> None:
         """The order search around some columns, with the past always first."""
@@ -290,6 +290,14 @@ class Unrolled:
         """A driver at each delay, from `lags` steps early to as many late."""
         return range(self.first_driver + slot * self.width, self.first_driver + (slot + 1) * self.width)
 
+    def on_grid(self, values: Floats) -> Floats:
+        """Values of shape (any, rows), from the first of `places` to the last, with 0 at the steps between them."""
+        if (span := self.places[-1] - self.places[0] + 1) == self.rows:
+            return values
+        laid = np.zeros((len(values), span))
+        laid[:, self.places - self.places[0]] = values
+        return laid
+
     def set_driver(self, slot: int, driver: Driver) -> None:
         self.drivers[slot] = driver
         places = self.places - np.arange(-self.lags, self.lags + 1)[:, None]
@@ -298,8 +306,8 @@ class Unrolled:
     def delays(self, slot: int) -> dict[int, int]:
         """A driver's children, each with its delay."""
         nodes, parents = self.driver_nodes(slot), self.net.parents[: self.columns]
-        children, places = np.nonzero((parents >= nodes.start) & (parents < nodes.stop))
-        return dict(zip(children.tolist(), (parents[children, places] - nodes[self.lags]).tolist(), strict=True))
+        found = ((parents >= nodes.start) & (parents < nodes.stop)).ravel().nonzero()[0].tolist()
+        return {cell // parents.shape[1]: parents.item(cell) - nodes[self.lags] for cell in found}
 
     def apart_from(self, child: int, slot: int) -> list[int]:
         """A column's parents, less one driver."""
