@@ -61,6 +61,8 @@ class Sample:
         The order of the rows means nothing, so neighbours that resemble each other were merely sorted.
     timing : Timing, optional
         Where lags are to be looked for.
+    blurred : tuple of int
+        The columns that have few levels, but look continuous since something was regressed out of them.
     """
 
     values: Floats
@@ -69,3 +71,4 @@ class Sample:
     census: Census | None = None
     independent: bool = False
     timing: Timing | None = None
+    blurred: tuple[int, ...] = ()

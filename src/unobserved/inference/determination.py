@@ -21,22 +21,37 @@ _MOST_COLUMNS = 200  # among which products are sought
 _FAINT = 0.4  # a loading; the factors of a product may pass for weak children of it
 
 
-def determining_function(node: Hidden, names: Sequence[str], table: Floats) -> str | None:
-    """In words, what determines the node among these standardized columns, if anything does."""
-    if node.memory is not None or node.values is None or len(node.children) > _MOST_CHILDREN:
-        return None
+def determining_functions(nodes: Sequence[Hidden], names: Sequence[str], table: Floats) -> dict[str, str]:
+    """In words, what determines each node among these standardized columns, where anything does."""
+    estimates = {
+        node.name: np.nan_to_num(node.values)
+        for node in nodes
+        if node.memory is None and node.values is not None and len(node.children) <= _MOST_CHILDREN
+    }
+    if not estimates or any(node.classes for node in nodes):  # between classes any column may follow another sharply
+        return {}
+    rows = np.argsort(sum(estimates.values()))[:: -(-len(table) // _MOST_ROWS)]  # whatever the order of the table
+    columns = table.T.take(rows, axis=1)
+    found = {
+        node.name: _function(node, estimates[node.name][rows], names, columns)
+        for node in nodes
+        if node.name in estimates
+    }
+    return {name: function for name, function in found.items() if function}
+
+
+def _function(node: Hidden, estimate: Floats, names: Sequence[str], values: Floats) -> str | None:
+    """`values` is (columns, rows)."""
     loadings = dict(zip(map(names.index, node.children), node.loadings, strict=True))
-    parents, estimate = list(map(names.index, node.parents)), np.nan_to_num(node.values)
-    rows = np.argsort(estimate)[:: -(-len(estimate) // _MOST_ROWS)]  # whatever the order of the table
+    parents = list(map(names.index, node.parents))
     suspects = [[column] for column in (*parents, *loadings)]
     if len(names) <= _MOST_COLUMNS:
         others = [column for column in range(len(names)) if abs(loadings.get(column, 0)) < _FAINT]
-        suspects += [[others[one] for one in pair] for pair in _product(estimate[rows], table.T.take(rows, 1)[others])]
-    values = {column: table[:, column].take(rows) for columns in suspects for column in columns}
+        suspects += [[others[one] for one in pair] for pair in _product(estimate, values[others])]
     for columns in suspects:
         effects = np.array([values[child] * np.sign(own) for child, own in loadings.items() if child not in columns])
         key, straight = np.prod([values[one] for one in columns], axis=0), [values[one] for one in {*columns, *parents}]
-        if len(effects) > 1 and _accounts_for(key, effects, np.array([np.ones(len(rows)), *straight])):
+        if len(effects) > 1 and _accounts_for(key, effects, np.array([np.ones(len(key)), *straight])):
             own = sorted(names[column] for column in columns)
             return f"a sharp effect of the column {own[0]}" if len(own) == 1 else f"the product of {' and '.join(own)}"
     return None
@@ -56,10 +71,7 @@ def _accounts_for(key: Floats, effects: Floats, straight: Floats) -> bool:
     if (rows := np.count_nonzero(complete)) < _FEWEST_ROWS:
         return False
     key, effects, straight = (own.compress(complete, axis=-1) for own in (key, effects, straight))
-    left = (
-        effects
-        - np.linalg.solve(straight @ straight.T + 1e-9 * np.eye(len(straight)), straight @ effects.T).T @ straight
-    )
+    left = effects - np.linalg.lstsq(straight.T, effects.T)[0].T @ straight
     left = left.take(np.argsort(key + 1e-7 * np.random.default_rng(0).random(rows)), axis=1)  # ties in no order
     shared, within = _cross_products(left[:, 1:]), _cross_products(np.diff(left)) / 2
     error = (shared - within).std() * np.sqrt(2 / rows)

@@ -107,7 +107,10 @@ def with_columns(prepared: Prepared, names: Sequence[str]) -> Prepared:
     columns = np.array([position[name] for name in names])
     constraints = prepared.constraints and prepared.constraints.among(columns)
     timing = prepared.sample.timing and prepared.sample.timing.of_columns(columns)
-    sample = replace(prepared.sample, values=take_columns(prepared.sample.values, columns), timing=timing)
+    blurred = tuple(np.flatnonzero(np.isin(columns, prepared.sample.blurred)).tolist())
+    sample = replace(
+        prepared.sample, values=take_columns(prepared.sample.values, columns), timing=timing, blurred=blurred
+    )
     return replace(prepared, sample=sample, names=tuple(names), constraints=constraints)
 
 

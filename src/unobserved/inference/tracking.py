@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from unobserved.core.arrays import Flags, Floats
-from unobserved.inference.determination import determining_function
+from unobserved.inference.determination import determining_functions
 from unobserved.prepare import Prepared
 from unobserved.prepare.covariates import column_design
 from unobserved.prepare.regression import Design, curve, curve_terms, regress_out
@@ -34,7 +34,7 @@ def set_aside_trackers(result: GraphResult, prepared: Prepared) -> GraphResult:
         return result
     tracked = _explanations(suspects, prepared)
     if result.method == "auto":
-        tracked = _functions(suspects, prepared) | tracked
+        tracked = determining_functions(suspects, prepared.names, prepared.sample.values) | tracked
     # Sorting independent rows by a hidden cause makes it no less hidden.
     sorted_by = [node.name for node in result.hidden if tracked.get(node.name) == _ROW_ORDER]
     if prepared.sample.independent:
@@ -87,9 +87,6 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
         for number in np.flatnonzero(fits).tolist():
             best[nodes[number].name] = max(best.get(nodes[number].name, (0, "")), (explained[number], what))
     found = {name: what for name, (_, what) in best.items()}
-    for number in np.flatnonzero(groupings).tolist():
-        if column := _blurred_levels(nodes[number], hidden[:, [number]], prepared):
-            found.setdefault(nodes[number].name, f"the column {column}")
 
     for number, node in enumerate(nodes):
         if node.name not in found and _is_depth(hidden[:, number], reliability[number], prepared):
@@ -99,26 +96,6 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
         found = {nodes[number].name: _ROW_ORDER for number in in_order} | found
     closed = [node for node in nodes if 2 * len(prepared.shares.intersection(node.children)) > len(node.children)]
     return {node.name: _FIXED_TOTAL for node in closed} | found
-
-
-def _functions(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
-    """Between classes any column may follow another sharply, so a table with classes is passed over."""
-    if any(node.classes for node in nodes):
-        return {}
-    found = {node.name: determining_function(node, prepared.names, prepared.sample.values) for node in nodes}
-    return {name: function for name, function in found.items() if function}
-
-
-def _blurred_levels(node: Hidden, classes: Floats, prepared: Prepared) -> str | None:
-    """The child whose few levels are the classes. Regressing something out made it look continuous, with humps."""
-    for name in node.children if prepared.design or prepared.removed else ():
-        column = prepared.measured(name)
-        rows = np.flatnonzero(np.isfinite(column.values))
-        if len(np.unique(column.values[rows])) <= (node.classes or 0):
-            design = column_design(name, column.take(rows), curve_terms(len(rows)))
-            if _explained(classes[rows], design, prepared.design.take(rows))[0] >= _MOST_OF_IT:
-                return name
-    return None
 
 
 def _estimate(node: Hidden, children: Floats) -> tuple[Floats, float]:

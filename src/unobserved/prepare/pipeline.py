@@ -47,6 +47,7 @@ from unobserved.prepare.totals import FEWEST_PARTS, share_a_depth
 from unobserved.prepare.variables import Variables, distinct, take_columns
 from unobserved.prepare.workbench import Workbench, require_two
 
+_FEW_LEVELS = ("binary", "ordinal", "nominal")
 _DEPTH_OF_FEW = (
     "All the counts of a row rise and fall by one factor, which was taken for its depth and removed. "
     "A real cause of them all would look the same; --scale log keeps it."
@@ -169,8 +170,9 @@ def _prepare_rows(
     measured = Measured(sources, style, rows, covariates.named | covariates.adjust)
     if knowledge:
         knowledge.constraints([*names, *removed], known)  # refuses unknown names
+    blurred = tuple(column for column, name in enumerate(names if design else ()) if kinds[name] in _FEW_LEVELS)
     prepared = Prepared(
-        sample=Sample(work.standard, covariates.groups, work.dof_used, independent=independent, timing=timing),
+        sample=Sample(work.standard, covariates.groups, work.dof_used, None, independent, timing, blurred),
         names=names,
         index=frame.index if len(rows) == len(frame) and (np.diff(rows) > 0).all() else frame.index[rows],
         rows=rows,

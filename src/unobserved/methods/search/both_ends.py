@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -89,9 +90,12 @@ def _is_clear_outline(claim: _Claim, problem: Problem) -> bool:
 
 def _from_factors(whole: WholeModels, measurement: Measurement, bare: Model, values: Floats) -> _Claim | None:
     """The factors of `values`, if together they beat `bare` and every other graph with nothing hidden."""
-    score = whole.score(bare, measurement)
+    score = cache(lambda: whole.score(bare, measurement))  # which most networks never need
     found = search_factors(whole, bare, score)
-    if not found or (margin := _margin(whole, measurement, found, score)) <= settings.FIRST_MARGIN * bare.scoring.nats:
+    if (
+        not found
+        or (margin := _margin(whole, measurement, found, score())) <= settings.FIRST_MARGIN * bare.scoring.nats
+    ):
         return None
     model, verdicts = weigh_factors(found.model, margin, whole.problem.controls)
     return _Claim(found, _describe(whole, model, verdicts, values)) if verdicts else None

@@ -87,7 +87,8 @@ def _propose(problem: Problem) -> Floats | None:
     """The probability of each class in each row of the sample."""
     table = problem.table
     gaps = np.isnan(table.values[:, :_MOST_ROWS]).mean(axis=1)
-    continuous = np.flatnonzero(~table.coarse & (gaps < _MOST_GAPS))
+    discrete = table.few_levels | np.isin(table.source, problem.sample.blurred)
+    continuous = np.flatnonzero(~table.coarse & ~discrete & (gaps < _MOST_GAPS))
     if len(continuous) < 3 or len(table.rows) < 4 * FEWEST_ROWS:
         return None
     step = -(-len(table.rows) // _MOST_ROWS)
@@ -96,7 +97,7 @@ def _propose(problem: Problem) -> Floats | None:
         continuous = continuous[np.argsort(flatness.round(9), kind="stable")[:_MOST_COLUMNS]]
     matrix = problem.correlations.matrix[np.ix_(continuous, continuous)]
     values = _filled(table.values[continuous, ::step].T, matrix)
-    levels = table.source[table.few_levels]
+    levels = table.source[discrete]
     covariates = _contrasts(problem.sample.values[np.ix_(table.rows[::step], levels)])
     if 4 * covariates.shape[1] > len(values):
         return None

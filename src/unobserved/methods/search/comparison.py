@@ -51,7 +51,6 @@ class ModelComparison:
         self.verdicts: dict[int, Verdict] = {}
         self.near_misses: set[tuple[int, ...]] = set()
         self.audit: Audit | None = None  # until there is one, shape does not count
-        self._link_discount = 1.0
         self._weighed: dict[int, tuple[list[int], list[int]]] = {}
 
     def shape(self, hidden: int) -> float:
@@ -90,11 +89,9 @@ class ModelComparison:
         """Lower the penalty of a link to what the prior asks at the graph's density, if that is clearly less."""
         model = self.model
         discount = model.scoring.discount(count_paths(model).links.odds)
-        if discount > min(_DENSE, self._link_discount - 0.03):
+        if discount > min(_DENSE, model.link_discount - 0.03):
             return False
-        links = model.network.penalty[: model.columns, : model.columns]
-        np.multiply(links, discount / self._link_discount, out=links, where=links > 0)
-        self._link_discount = discount
+        model.price_links(discount)
         model.widen(range(model.columns))
         model.choose_parents(model.nodes)
         model.settle(model.nodes)

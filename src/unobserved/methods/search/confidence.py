@@ -21,7 +21,6 @@ from unobserved.methods.meek import cycle_breakers
 from unobserved.methods.search.arrow_evidence import CHECKS, LINES, experimental_log_odds, gather
 from unobserved.methods.search.both_ends import Outcome
 from unobserved.methods.search.model import Model
-from unobserved.methods.search.network import PenaltyMatrix
 from unobserved.methods.search.settings import SUREST
 
 CALIBRATION_FILE = Path(__file__).with_name("confidence.json")
@@ -62,17 +61,13 @@ def blend(weights: Mapping[str, Floats], lines: Floats, checks: Floats) -> Float
 
 def without_arrows(outcome: Outcome, source: Ints) -> Structure:
     """For a search that ran out of time: only prior knowledge directs a link. `source` is each node's column."""
-    node, penalties = np.argsort(source), outcome.model.scoring.penalties
+    node = np.argsort(source)
 
     def unweighed(link: Link) -> Link:
-        known = _is_known(penalties, node[link.source], node[link.target])
+        known = outcome.model.scoring.is_known(node[link.source], node[link.target])
         return replace(link, directed=known, reason=KNOWN if known else "Time ran out before it was weighed.")
 
     return replace(outcome.structure, links=tuple(map(unweighed, outcome.structure.links)))
-
-
-def _is_known(penalties: PenaltyMatrix, tail: int, head: int) -> bool:
-    return bool(penalties[head, tail] < 0 or np.isinf(penalties[tail, head]))
 
 
 def with_confidence(outcome: Outcome, recorded: Floats) -> Structure:
@@ -95,7 +90,7 @@ def with_confidence(outcome: Outcome, recorded: Floats) -> Structure:
                 reasons[k] = _DISAGREE if "Rests" in reasons[k] else reasons[k]
     full = model.is_full
     for k, (tail, head) in enumerate(edges):
-        if _is_known(model.scoring.penalties, tail, head):
+        if model.scoring.is_known(tail, head):
             forward[k], reasons[k] = 1, KNOWN
         elif full[tail]:
             forward[k], reasons[k] = 0.5, _NO_ROOM

@@ -3,7 +3,7 @@
 Factors are fitted to the columns as recorded: rounding and measurement error only add to an indicator's own noise.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,7 +31,7 @@ class FactorModel:
     linked: bool  # links explain much of the dependence too
 
 
-def search_factors(whole: WholeModels, bare: Model, bare_score: float) -> FactorModel | None:
+def search_factors(whole: WholeModels, bare: Model, bare_score: Callable[[], float]) -> FactorModel | None:
     """The best model whose factors explain most of the dependence, if any comes near `bare`, which has none."""
     problem, nats, explained, found = whole.problem, bare.scoring.nats, _explained(whole, bare), []
     controls, columns = problem.controls, bare.columns
@@ -59,7 +59,7 @@ def search_factors(whole: WholeModels, bare: Model, bare_score: float) -> Factor
         if share > _MOSTLY and not controls.out_of_time():
             factors.add_links(model, controls)
             one = FactorModel(model, whole.score(model, whole.as_recorded), share < _NEARLY_ALL)
-            if not one.linked or one.score > bare_score - _REACH * nats * np.sqrt(columns):
+            if not one.linked or one.score > bare_score() - _REACH * nats * np.sqrt(columns):
                 found.append(_polished(whole, one, members))
         elif wide and not (promising or general):
             break

@@ -108,8 +108,8 @@ def refit_near(model: Model, nodes: Sequence[int]) -> None:
 def reprice(model: Model, heat: float = 1.0) -> None:
     """Set each kind of path's penalty from how many of that kind the graph has now. Knowledge stays as it is."""
     net, scoring, columns, counts = model.network, model.scoring, model.columns, count_paths(model)
-    links, loadings, factors = net.penalty[:columns, :columns], scoring.loading_penalties, model.first_order
-    np.multiply(scoring.penalties, heat * scoring.discount(counts.links.odds), out=links, where=links > 0)
+    loadings, factors = scoring.loading_penalties, model.first_order
+    model.price_links(heat * scoring.discount(counts.links.odds))
     hidden = net.penalty[:, columns:]
     barred = np.isinf(hidden)
     hidden[columns:] = heat * scoring.penalty * scoring.discount(counts.hidden_links.odds)

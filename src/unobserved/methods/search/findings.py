@@ -122,7 +122,7 @@ class Describer:
             for tail, slope in model.slopes(head).items():
                 if max(tail, head) < model.columns:
                     required = model.scoring.penalties[head, tail] < 0
-                    known = required or np.isinf(model.scoring.penalties[tail, head])
+                    known = model.scoring.is_known(tail, head)
                     directed = bool(arrows[tail, head] and (known or frozenset((tail, head)) not in loops))
                     disputed = bool(required and worth[tail] < model.scoring.penalty)
                     measured.append(Link(int(self.source[tail]), int(self.source[head]), directed, slope, disputed))

@@ -60,7 +60,7 @@ class Model:
         self.reset_penalties(scoring)
 
     def reset_penalties(self, scoring: Scoring) -> None:
-        columns, self.scoring = self.columns, scoring
+        columns, self.scoring, self.link_discount = self.columns, scoring, 1.0
         self.network.penalty[columns:, columns:] = scoring.penalty
         self.network.penalty[:columns, :columns] = scoring.penalties
         self.network.penalty[:columns, columns:] = _SURCHARGE * scoring.loading_penalties[:, None]
@@ -68,6 +68,11 @@ class Model:
         # Through a hidden variable, a column could reach those that knowledge forbids it to affect.
         restricted = np.isinf(scoring.penalties).any(axis=0)
         self.network.penalty[columns:, :columns] = np.where(restricted, np.inf, _SURCHARGE * scoring.loading_penalties)
+
+    def price_links(self, discount: float) -> None:
+        """Charge this share of the usual penalty for each link between columns. Costs must then be scored anew."""
+        links, self.link_discount = self.network.penalty[: self.columns, : self.columns], discount
+        np.multiply(self.scoring.penalties, discount, out=links, where=links > 0)
 
     @property
     def nodes(self) -> list[int]:

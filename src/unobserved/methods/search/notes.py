@@ -17,7 +17,7 @@ def write_notes(problem: Problem, outcome: Outcome, within_classes: bool) -> Ite
     if within_classes:
         yield "Links and the other hidden variables are those within the hidden classes."
     scoring, used = model.scoring, table.values.shape[1]
-    share = -np.expm1(-scoring.penalty)
+    share = -np.expm1(-scoring.penalty * model.link_discount)
     yield f"A link is drawn if it explains about {share:.1%} or more of what a column's other causes leave."
     if used < len(sample.values):
         yield f"The search read {used:,} of the {len(sample.values):,} rows, drawn at random."

@@ -43,6 +43,10 @@ class Scoring:
         """The chi-square that an edge with these prior odds against it must earn."""
         return threshold(self.trusted_rows, odds)
 
+    def is_known(self, tail: int, head: int) -> bool:
+        """Whether prior knowledge requires an arrow between two columns, or forbids its reverse."""
+        return bool(self.penalties[head, tail] < 0 or np.isinf(self.penalties[tail, head]))
+
     def weight(self, tails: Ints, heads: Ints) -> float:
         """How many typical edges these cost. One counts for more where its ends have fewer rows."""
         columns, low, high = len(self.penalties), np.minimum(tails, heads), np.maximum(tails, heads)

@@ -82,6 +82,11 @@ def product_share(left: Singles, first: Singles, second: Singles) -> float:
 
 
 @reducing_kernel
+def _soft_step(value: np.float32) -> np.float32:
+    return value / np.sqrt(np.float32(1) + value * value)
+
+
+@reducing_kernel
 def even_out(values: Singles, seen: Singles, basis: Singles, parents: Ints, penalty: float) -> tuple[Singles, float]:
     """A standardized residual divided by a scale that follows its parents, and the nats a row that this gains.
 
@@ -89,13 +94,18 @@ def even_out(values: Singles, seen: Singles, basis: Singles, parents: Ints, pena
     """
     rows, gain, evened = max(dot(seen, seen), 1.0), 0.0, values
     for parent in parents:
-        own, sizes = basis[parent, 0], np.abs(evened)
-        steps = own / np.sqrt(np.float32(1) + own * own)
-        normalize(steps, seen)
-        slope = dot(sizes, steps) / max(dot(sizes, seen), 1e-9)
+        own, first, second, size, along = basis[parent, 0], np.float32(0), np.float32(0), np.float32(0), np.float32(0)
+        for row in range(len(own)):  # one pass, since few parents get further
+            step = seen[row] * _soft_step(own[row])
+            first, second = first + step, second + step * step
+            size, along = size + abs(evened[row]), along + abs(evened[row]) * step
+        mean = first / rows
+        variance = second / rows - mean**2
+        slope = (along / max(size, 1e-9) - mean) / np.sqrt(variance) if variance > 1e-8 else 0.0
         if slope**2 > penalty / 2:
-            scales, logs = np.maximum(np.float32(1) + np.float32(slope) * steps, np.float32(0.15)), 0.0
-            for row in range(len(scales)):
+            scales, logs = np.empty_like(own), 0.0
+            for row in range(len(own)):
+                scales[row] = max(1 + seen[row] * slope * (_soft_step(own[row]) - mean) / np.sqrt(variance), 0.15)
                 logs += np.log(scales[row])
             trial = evened / scales
             change = -logs / rows - np.log(max(normalize(trial, seen), 1e-9)) / 2 - penalty / 2
