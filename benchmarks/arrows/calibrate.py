@@ -43,7 +43,7 @@ def measure(table):
     known = [k for k, link in enumerate(links) if link in order or link[::-1] in order]
     if not known:
         return pd.DataFrame()
-    evidence = gather(found.outcome, prepared.sample.values)
+    evidence = gather(found.outcome, prepared.sample.recorded)
     rows = pd.DataFrame(evidence.lines[known], columns=LINES).assign(**dict(zip(CHECKS, evidence.checks, strict=True)))
     return rows.assign(right=[links[k] in order for k in known], collection=table.collection, table=table.name)
 

@@ -35,6 +35,29 @@ def test_a_hub_stays_a_hub(name):
     assert sum(links(result) == {"ab", "ac", "ad", "ae", "ef", "fg", "fh"} for result in results) >= 3
 
 
+@pytest.mark.parametrize("shift", [0.0, 0.3])
+def test_yes_or_no_columns_stay_so_within_groups(shift):
+    site = np.random.default_rng(1).integers(8, size=3000)
+    for seed in range(3):
+        table = hub(seed) + np.random.default_rng(seed).normal(0, shift, (8, 8))[site]
+        table[["a", "f"]] = (table[["a", "f"]] > 0).astype(int)
+        result = unobserved.discover(table, group=site)
+        assert (result.hidden, links(result)) == ((), {"ab", "ac", "ad", "ae", "ef", "fg", "fh"})
+
+
+def test_a_ceiling_is_found_after_a_slight_adjustment():
+    site = np.random.default_rng(1).integers(8, size=3000)
+    result = unobserved.discover(RECORDINGS["a ceiling"](hub()), group=site)
+    assert any("ceiling were taken to lie beyond it: 8" in note for note in result.notes)
+
+
+def test_floors_that_a_covariate_fills_link_nothing():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=1000)
+    result = unobserved.discover(np.maximum(1.5 * age[:, None] + rng.normal(size=(1000, 6)), -1.2), adjust=age)
+    assert (result.hidden, result.edges) == ((), ())
+
+
 def test_a_treatment_acts_through_its_own_levels():
     rng = np.random.default_rng(0)
     treated = rng.integers(0, 2, 2000)

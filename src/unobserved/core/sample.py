@@ -16,9 +16,8 @@ class Census:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """How series were freed of trend, season and covariates. A curved effect follows the cause as it was before."""
+    """How series were freed of trend, season and covariates."""
 
-    levels: Floats  # (rows, columns): the standardized columns before
     terms: Floats  # (rows, terms): the curves that were regressed out
     weights: Floats  # what each row was multiplied by after that
 
@@ -37,10 +36,6 @@ class Timing:
     def of_rows(self, rows: Ints, steps: Ints) -> "Timing":
         made = self.adjustment
         return replace(self, steps=steps, adjustment=made and Adjustment(*(part[rows] for part in vars(made).values())))
-
-    def of_columns(self, columns: Ints) -> "Timing":
-        made = self.adjustment
-        return replace(self, adjustment=made and replace(made, levels=made.levels[:, columns]))
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,8 @@ class Sample:
         The order of the rows means nothing, so neighbours that resemble each other were merely sorted.
     timing : Timing, optional
         Where lags are to be looked for.
-    blurred : tuple of int
-        The columns that have few levels, but look continuous since something was regressed out of them.
+    unadjusted : array of the shape of `values`, optional
+        The columns before anything was regressed out. That hides their levels, floors and ceilings, and bends curves.
     """
 
     values: Floats
@@ -71,4 +66,8 @@ class Sample:
     census: Census | None = None
     independent: bool = False
     timing: Timing | None = None
-    blurred: tuple[int, ...] = ()
+    unadjusted: Floats | None = None
+
+    @property
+    def recorded(self) -> Floats:
+        return self.values if self.unadjusted is None else self.unadjusted

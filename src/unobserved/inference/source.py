@@ -106,11 +106,9 @@ def with_columns(prepared: Prepared, names: Sequence[str]) -> Prepared:
     position = {name: column for column, name in enumerate(prepared.names)}
     columns = np.array([position[name] for name in names])
     constraints = prepared.constraints and prepared.constraints.among(columns)
-    timing = prepared.sample.timing and prepared.sample.timing.of_columns(columns)
-    blurred = tuple(np.flatnonzero(np.isin(columns, prepared.sample.blurred)).tolist())
-    sample = replace(
-        prepared.sample, values=take_columns(prepared.sample.values, columns), timing=timing, blurred=blurred
-    )
+    own = prepared.sample
+    unadjusted = None if own.unadjusted is None else take_columns(own.unadjusted, columns)
+    sample = replace(own, values=take_columns(own.values, columns), unadjusted=unadjusted)
     return replace(prepared, sample=sample, names=tuple(names), constraints=constraints)
 
 

@@ -151,7 +151,7 @@ def _sorted_by_a_variable(values: Floats) -> bool:
     """Row order then follows from the data, and explains nothing."""
     for rows in (_FIRST_ROWS, len(values)):
         steps = np.diff(values[:rows], axis=0)
-        values = take_columns(values, ~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0))
+        values = values[:, ~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0)]
     return bool(values.size)
 
 

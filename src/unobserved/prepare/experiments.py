@@ -74,6 +74,7 @@ class Experiment:
         count, added = len(names), len(self.targets)
         flags: Floats = (self.conditions[:, None] == np.arange(added)).astype(float)
         values = np.asfortranarray(np.hstack([sample.values, (flags - flags.mean(axis=0)) / flags.std(axis=0)]))
+        unadjusted = None if sample.unadjusted is None else np.hstack([sample.unadjusted, flags])
         known = constraints or Constraints(*np.zeros((3, count, count), bool))
         forbidden, unlinked, required = (
             np.pad(own, (0, added)) for own in (known.forbidden, known.unlinked, known.required)
@@ -85,7 +86,7 @@ class Experiment:
                 forbidden[count + condition] = ~required[count + condition]
         joined = Constraints(forbidden, unlinked, required, (*known.randomized, *range(count, count + added)))
         return (
-            replace(sample, values=values, census=None),
+            replace(sample, values=values, census=None, unadjusted=unadjusted),
             joined,
             (*names, *(f"\0{target}" for target in self.targets)),
         )

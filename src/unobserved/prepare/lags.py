@@ -71,10 +71,10 @@ def timing_of(covariates: Covariates, rows: Ints, options: Options, ledger: Ledg
     return Timing(steps + offsets[np.cumsum(starts) - 1], longest, name, size, unit)
 
 
-def with_adjustment(timing: Timing, levels: Floats, design: Design, weights: Floats | None) -> Timing:
-    """`levels` are the columns before the design was taken out."""
-    terms = np.hstack([np.empty((len(levels), 0)), *design.curves])
-    return replace(timing, adjustment=Adjustment(levels, terms, np.ones(len(levels)) if weights is None else weights))
+def with_adjustment(timing: Timing, design: Design, weights: Floats | None) -> Timing:
+    rows = len(timing.steps)
+    terms = np.hstack([np.empty((rows, 0)), *design.curves])
+    return replace(timing, adjustment=Adjustment(terms, np.ones(rows) if weights is None else weights))
 
 
 def _step(intervals: Floats, dated: bool) -> tuple[float, str | None, float]:

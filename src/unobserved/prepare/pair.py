@@ -94,11 +94,18 @@ def prepare_pair(x: Any, y: Any, *, table: Any = None, **keywords: Any) -> Prepa
             raise InputError(f"The group, time and adjustments leave nothing of {names[int(np.argmin(spreads))]!r}.")
     suggest_lags(standard, covariates.groups, options, ledger)
     timing = timing_of(covariates, rows, options, ledger, drawn=False)
-    timing = timing and with_adjustment(timing, work.standard, design, None)
+    timing = timing and with_adjustment(timing, design, None)
     roles = dict(zip(names, variables.kinds(), strict=True)) | ledger.roles
     details = details_of(units, {}, covariates, style, ledger)
     preparation = Preparation(source.frame.shape, (len(rows), 2), roles, {}, gaps, tuple(ledger.steps), details)
-    sample = Sample(standard, covariates.groups, dof_used, independent=options.rows == "independent", timing=timing)
+    sample = Sample(
+        standard,
+        covariates.groups,
+        dof_used,
+        independent=options.rows == "independent",
+        timing=timing,
+        unadjusted=work.standard,
+    )
     measured = Measured(sources, style, rows, covariates.named | covariates.adjust)
     return Prepared(sample, tuple(names), index[rows], rows, None, preparation, lambda: iter(()), units, measured)
 

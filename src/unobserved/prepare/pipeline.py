@@ -47,7 +47,6 @@ from unobserved.prepare.totals import FEWEST_PARTS, share_a_depth
 from unobserved.prepare.variables import Variables, distinct, take_columns
 from unobserved.prepare.workbench import Workbench, require_two
 
-_FEW_LEVELS = ("binary", "ordinal", "nominal")
 _DEPTH_OF_FEW = (
     "All the counts of a row rise and fall by one factor, which was taken for its depth and removed. "
     "A real cause of them all would look the same; --scale log keeps it."
@@ -130,8 +129,8 @@ def _prepare_rows(
         first_units, kinds = work.units | first_units, kinds | dict.fromkeys(scored, "nominal")
         ledger.steps.append(f"Scored the levels by how the other columns differ between them: {listing(scored)}.")
     removed = [name for name in nodes if name not in scored]
-    timed = covariates.dynamic and covariates.times is not None
-    before = dict(zip(variables.names, work.standard.T.copy(), strict=True)) if removed or timed else {}
+    needed = design and method not in ("pc", "rlci")
+    before = dict(zip(variables.names, work.standard.T.copy(), strict=True)) if needed or removed else {}
     treatment = _take_out(work, design, counts, depth, options)
     notes, undecidable = undo_totals(work)
     notes += [_DEPTH_OF_FEW] if treatment == "modelled" else []
@@ -150,8 +149,8 @@ def _prepare_rows(
     arms = [variables.values[:, names.index(name)] for name in names if knowledge and name in knowledge.randomized]
     independent = rows_are_independent(work.standard, covariates.groups, arms, options, ledger)
     timing = timing_of(covariates, rows, options, ledger, drawn=bool(drawn_from))
-    recorded = np.column_stack([before[name] for name in names]) if before else work.standard
-    timing = timing and with_adjustment(timing, recorded, design, work.weights)
+    recorded = np.array([before[name] for name in names]).T if before else work.standard
+    timing = timing and with_adjustment(timing, design, work.weights)
     ledger.steps += ([knowledge.describe()] if knowledge else []) + ledger.hints
     units = {name: work.units[name] for name in names}
     preparation = Preparation(
@@ -170,9 +169,10 @@ def _prepare_rows(
     measured = Measured(sources, style, rows, covariates.named | covariates.adjust)
     if knowledge:
         knowledge.constraints([*names, *removed], known)  # refuses unknown names
-    blurred = tuple(column for column, name in enumerate(names if design else ()) if kinds[name] in _FEW_LEVELS)
     prepared = Prepared(
-        sample=Sample(work.standard, covariates.groups, work.dof_used, None, independent, timing, blurred),
+        sample=Sample(
+            work.standard, covariates.groups, work.dof_used, None, independent, timing, recorded if before else None
+        ),
         names=names,
         index=frame.index if len(rows) == len(frame) and (np.diff(rows) > 0).all() else frame.index[rows],
         rows=rows,

@@ -71,7 +71,7 @@ def fit(sample: Sample, controls: Controls, *, mediators: bool = False, toleranc
         structure = add_mediators(outcome.model, outcome.residuals, problem.sample, structure, controls)
     outcome, late = replace(outcome, structure=structure), controls.out_of_time()
     return replace(
-        without_arrows(outcome, problem.table.source) if late else with_confidence(outcome, sample.values),
+        without_arrows(outcome, problem.table.source) if late else with_confidence(outcome, sample.recorded),
         settings={"tolerance": tolerance, "mediators": mediators},
         notes=remarks + tuple(write_notes(problem, outcome, within_classes)),
         partial=late,

@@ -45,7 +45,7 @@ class ArrowEvidence(NamedTuple):
 
 
 def gather(outcome: Outcome, recorded: Floats) -> ArrowEvidence:
-    """`recorded` is the sample before any classes were removed."""
+    """`recorded` is the table before anything was regressed out."""
     model, table, links = outcome.model, outcome.residuals.table, outcome.structure.links
     node = np.argsort(table.source).tolist()
     edges = [(node[link.source], node[link.target]) for link in links]

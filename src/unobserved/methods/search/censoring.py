@@ -10,10 +10,12 @@ import numpy as np
 from unobserved.core.arrays import Flags, Floats
 from unobserved.stats.gaussian import gaussian_quantile, gaussian_share
 
+Piles = dict[tuple[int, int], Flags]  # the rows at the limit, for a column and its side
 _LEAST_PILE = 0.02  # of the rows
 _STANDS_OUT = 5.0  # times the count of any other value
 _NEIGHBOURS = 6
 _ROUNDS = 4
+_MOSTLY_LEFT = 0.85  # of a column's variance
 
 
 def piles(ordered: Floats) -> list[int]:
@@ -23,12 +25,18 @@ def piles(ordered: Floats) -> list[int]:
     return [side for side, count in ((-1, counts[0]), (1, counts[-1])) if least <= count < len(ordered) / 2]
 
 
-def redraw(values: Floats, ends: dict[int, list[int]]) -> None:
+def is_redrawable(adjusted: Floats, recorded: Floats) -> bool:
+    """A pile makes an adjustment fall short. After a large one, redrawn values would share that shortfall."""
+    seen = ~np.isnan(adjusted)
+    return bool(np.corrcoef(adjusted[seen], recorded[seen])[0, 1] ** 2 > _MOSTLY_LEFT)
+
+
+def redraw(values: Floats, piled: Piles) -> None:
     """Replace the piled values of standardized `values`, shape (columns, rows), in place."""
-    limits = {(column, side): side * np.nanmax(side * values[column]) for column in ends for side in ends[column]}
-    piled: dict[tuple[int, int], Flags] = {key: values[key[0]] == limit for key, limit in limits.items()}
+    limits = {key: values[key[0], rows] for key, rows in piled.items()}  # each row's own, after an adjustment
+    ends = sorted({column for column, _ in piled})
     filled, rng = np.nan_to_num(values), np.random.default_rng(0)
-    strength = np.abs(filled[list(ends)] @ filled.T).round(6)
+    strength = np.abs(filled[ends] @ filled.T).round(6)
     near = dict(zip(ends, np.argsort(-strength, axis=1, kind="stable")[:, 1 : _NEIGHBOURS + 1], strict=True))
     for _ in range(_ROUNDS):
         for (column, side), rows in piled.items():

@@ -70,7 +70,8 @@ def find_classes(problem: Problem) -> Classes | None:
     )
     if evidence < _margin(problem, worth):
         return Classes(latent, None) if evidence < 2 * settings.CLASS_MARGIN[0] else None
-    return Classes(latent, replace(sample, values=within, dof_used=sample.dof_used + int(labels.max()), census=None))
+    dof_used = sample.dof_used + int(labels.max())
+    return Classes(latent, replace(sample, values=within, dof_used=dof_used, census=None, unadjusted=sample.recorded))
 
 
 def _worth(problem: Problem) -> float:
@@ -87,8 +88,7 @@ def _propose(problem: Problem) -> Floats | None:
     """The probability of each class in each row of the sample."""
     table = problem.table
     gaps = np.isnan(table.values[:, :_MOST_ROWS]).mean(axis=1)
-    discrete = table.few_levels | np.isin(table.source, problem.sample.blurred)
-    continuous = np.flatnonzero(~table.coarse & ~discrete & (gaps < _MOST_GAPS))
+    continuous = np.flatnonzero(~table.coarse & (gaps < _MOST_GAPS))
     if len(continuous) < 3 or len(table.rows) < 4 * FEWEST_ROWS:
         return None
     step = -(-len(table.rows) // _MOST_ROWS)
@@ -97,7 +97,7 @@ def _propose(problem: Problem) -> Floats | None:
         continuous = continuous[np.argsort(flatness.round(9), kind="stable")[:_MOST_COLUMNS]]
     matrix = problem.correlations.matrix[np.ix_(continuous, continuous)]
     values = _filled(table.values[continuous, ::step].T, matrix)
-    levels = table.source[discrete]
+    levels = table.source[table.few_levels]
     covariates = _contrasts(problem.sample.values[np.ix_(table.rows[::step], levels)])
     if 4 * covariates.shape[1] > len(values):
         return None

@@ -41,27 +41,42 @@ def read_columns(sample: Sample, tolerance: float, seed: int, repair: bool = Tru
     ungrouped = sample.groups is None or sample.independent
     groups = None if sample.groups is None or ungrouped else np.unique(sample.groups[rows], return_inverse=True)[1]
     values = sample.values.T.take(rows, axis=1)
-    glance = np.sort(values[:, :: max(len(rows) // _GLANCE, 1)], axis=1)
+    glance = _glance(values)
     source = _canonical_order(values.T, glance)
     values, glance = values[source], glance[source]
-    seen = np.count_nonzero(glance == glance, axis=1)
-    ties, piled = np.zeros(len(values)), {}
-    for column in np.flatnonzero((glance[:, 1:] == glance[:, :-1]).any(axis=1)).tolist():
-        counts = np.unique(glance[column, : seen[column]], return_counts=True)[1]
-        if repair and (ends := censoring.piles(glance[column, : seen[column]])):
-            piled[column], counts = ends, counts[1:-1]
-        ties[column] = counts @ (counts - 1) / (seen[column] * (seen[column] - 1))
+    recorded = values if sample.unadjusted is None else sample.unadjusted.T[source].take(rows, axis=1)
+    ties, piled = _read_ties(recorded, glance if recorded is values else _glance(recorded), repair)
     few_levels = ties > _COARSE
+    stuck = [column for column, _ in piled if not censoring.is_redrawable(values[column], recorded[column])]
+    piled = {key: own for key, own in piled.items() if key[0] not in stuck}
     repaired = outliers.repair(values, glance, few_levels) if repair else 0
     if piled:
         censoring.redraw(values, piled)
     # Centring groups of two or three mixes each row's noise with its mates', and leaves no shape to read.
     coarse = few_levels | (sample.dof_used > len(sample.values) / 4)
+    coarse[stuck] = True
     if repaired or piled or len(sample.values) > most:
         standardize(values)
     dof_used = round(sample.dof_used * len(rows) / len(sample.values))
     read = Sample(values.T, groups, dof_used, independent=sample.independent)
-    return Columns(values, source, rows, read, ties, few_levels, coarse, len(piled), repaired)
+    return Columns(values, source, rows, read, ties, few_levels, coarse, len({column for column, _ in piled}), repaired)
+
+
+def _glance(values: Floats) -> Floats:
+    return np.sort(values[:, :: max(values.shape[1] // _GLANCE, 1)], axis=1)
+
+
+def _read_ties(recorded: Floats, glance: Floats, with_piles: bool) -> tuple[Floats, censoring.Piles]:
+    """The chance of a tie in each column, apart from its piles at a floor or a ceiling."""
+    seen = np.count_nonzero(glance == glance, axis=1)
+    ties, piled = np.zeros(len(glance)), censoring.Piles()
+    for column in np.flatnonzero((glance[:, 1:] == glance[:, :-1]).any(axis=1)).tolist():
+        counts = np.unique(glance[column, : seen[column]], return_counts=True)[1]
+        if with_piles and (ends := censoring.piles(glance[column, : seen[column]])):
+            own, counts = recorded[column], counts[1:-1]
+            piled |= {(column, side): side * own == np.nanmax(side * own) for side in ends}
+        ties[column] = counts @ (counts - 1) / (seen[column] * (seen[column] - 1))
+    return ties, piled
 
 
 def standardize(values: Floats) -> Floats:

@@ -30,7 +30,7 @@ def read_levels(whole: WholeModels) -> Measurement:
     coefficients = exact.copy()
     randomized = problem.constraints.randomized if problem.constraints else ()  # their levels are the thing itself
     for column in np.setdiff1d(np.flatnonzero(table.few_levels), np.array(randomized, int)):
-        own = table.values[column]
+        own = problem.sample.recorded[table.rows, table.source[column]]
         levels, counts = np.unique(own[own == own].round(9), return_counts=True)
         if counts.sum() - counts.max() >= _RAREST:
             coefficients[column] = hermite_coefficients(levels, counts.astype(float))

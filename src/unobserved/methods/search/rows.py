@@ -101,7 +101,7 @@ def even_out(values: Singles, seen: Singles, basis: Singles, parents: Ints, pena
             size, along = size + abs(evened[row]), along + abs(evened[row]) * step
         mean = first / rows
         variance = second / rows - mean**2
-        slope = (along / max(size, 1e-9) - mean) / np.sqrt(variance) if variance > 1e-8 else 0.0
+        slope = (along / max(float(size), 1e-9) - mean) / np.sqrt(variance) if variance > 1e-8 else 0.0
         if slope**2 > penalty / 2:
             scales, logs = np.empty_like(own), 0.0
             for row in range(len(own)):

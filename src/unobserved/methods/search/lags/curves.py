@@ -43,7 +43,7 @@ def level_bends(sample: Sample, grid: Grid, order: Ints) -> dict[int, Singles]:
     terms = centred(np.vstack([made.terms[rows].T, np.ones(len(rows))]))
     inverse = np.linalg.pinv(terms @ terms.T, 1e-10, hermitian=True)
     for column, source in enumerate(order.tolist()):
-        level, left = made.levels[rows, source], grid.values[column, steps]
+        level, left = sample.recorded[rows, source], grid.values[column, steps]
         seen = ~np.isnan(level + left)
         level, left = level[seen], left[seen]
         if len(level) > FEWEST_ROWS and (level @ left) ** 2 < _MOSTLY_LEFT * (level @ level) * (left @ left):

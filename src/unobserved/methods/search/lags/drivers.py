@@ -10,7 +10,7 @@ from unobserved.methods.search.lags.unrolled import Driver, Unrolled
 from unobserved.methods.search.network import MOST_PARENTS
 
 _EM_STEPS = 60
-_CONVERGED = 0.1  # the rise in twice the log-likelihood at which EM stops
+_CONVERGED = 0.1  # the rise in twice the score at which EM stops
 
 
 def refit(graph: Unrolled, slot: int, anchor: int | None = None) -> None:
@@ -33,7 +33,8 @@ def refit(graph: Unrolled, slot: int, anchor: int | None = None) -> None:
         own, mean = left[list(delays).index(anchor)], np.zeros(len(graph.follows))
         mean[graph.places - delays[anchor]] = 0.7 * own / max(own.std(), 1e-9)
         start = Driver(mean, np.full(len(mean), 0.5), 0.4, 0.0)
-    fitted = fit_driver(children, graph.follows, start.mean, start.variance, start.memory, _EM_STEPS, _CONVERGED)
+    precision = _CONVERGED * graph.rows / graph.scoring.trusted_rows
+    fitted = fit_driver(children, graph.follows, start.mean, start.variance, start.memory, _EM_STEPS, precision)
     graph.set_driver(slot, Driver(*fitted))
     graph.model.rescore(delays)
 
