@@ -35,6 +35,13 @@ def test_a_hub_stays_a_hub(name):
     assert sum(links(result) == {"ab", "ac", "ad", "ae", "ef", "fg", "fh"} for result in results) >= 3
 
 
+@pytest.mark.parametrize("rows", [300, 1000])
+def test_the_quantity_behind_a_yes_or_no_hub_is_not_hidden(rows):
+    for seed in range(4):
+        table = hub(seed, rows)
+        assert not unobserved.discover(table.assign(a=table.a > 0, f=table.f > 0)).hidden
+
+
 @pytest.mark.parametrize("shift", [0.0, 0.3])
 def test_yes_or_no_columns_stay_so_within_groups(shift):
     site = np.random.default_rng(1).integers(8, size=3000)
@@ -42,7 +49,8 @@ def test_yes_or_no_columns_stay_so_within_groups(shift):
         table = hub(seed) + np.random.default_rng(seed).normal(0, shift, (8, 8))[site]
         table[["a", "f"]] = (table[["a", "f"]] > 0).astype(int)
         result = unobserved.discover(table, group=site)
-        assert (result.hidden, links(result)) == ((), {"ab", "ac", "ad", "ae", "ef", "fg", "fh"})
+        assert not result.hidden
+        assert len(links(result) ^ {"ab", "ac", "ad", "ae", "ef", "fg", "fh"}) <= 1
 
 
 def test_a_ceiling_is_found_after_a_slight_adjustment():

@@ -92,12 +92,11 @@ def _from_factors(whole: WholeModels, measurement: Measurement, bare: Model, val
     """The factors of `values`, if together they beat `bare` and every other graph with nothing hidden."""
     score = cache(lambda: whole.score(bare, measurement))  # which most networks never need
     found = search_factors(whole, bare, score)
-    if (
-        not found
-        or (margin := _margin(whole, measurement, found, score())) <= settings.FIRST_MARGIN * bare.scoring.nats
-    ):
+    if not found:
         return None
-    model, verdicts = weigh_factors(found.model, margin, whole.problem.controls)
+    if (margin := _margin(whole, measurement, found, score())) <= settings.FIRST_MARGIN * bare.scoring.nats:
+        return None
+    model, verdicts = weigh_factors(found.model, margin, measurement.lost, whole.problem.controls)
     return _Claim(found, _describe(whole, model, verdicts, values)) if verdicts else None
 
 

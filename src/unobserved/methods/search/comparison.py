@@ -180,16 +180,18 @@ class ModelComparison:
         return True
 
 
-def _distances(model: Model, hidden: int) -> tuple[list[int], Floats]:
-    """Its measured relatives, closest first, and the share of each that it leaves unexplained."""
+def _distances(model: Model, hidden: int, lost: Floats | None = None) -> tuple[list[int], Floats]:
+    """Its measured relatives, closest first, and the share of each that it leaves unexplained, but for the `lost`."""
     covariance = model.network.covariance
     relatives = np.array(model.measured([*model.children(hidden), *model.parents(hidden)]))
     unexplained = 1 - covariance[hidden, relatives] ** 2 / covariance[relatives, relatives]
+    if lost is not None:  # the correction is rough, and can overshoot for several relatives at once
+        unexplained = np.maximum((unexplained - lost[relatives]) / (1 - lost[relatives]), MEASUREMENT_ERROR)
     order = np.argsort(unexplained)
     return relatives[order].tolist(), unexplained[order]
 
 
-def look_alike(model: Model, hidden: int, error: float = _LARGE_ERROR) -> int | None:
+def look_alike(model: Model, hidden: int, error: float = _LARGE_ERROR, lost: Floats | None = None) -> int | None:
     """The relative, if any, that is far closer to the hidden variable than the rest, and may be it plus error."""
-    relatives, unexplained = _distances(model, hidden)
+    relatives, unexplained = _distances(model, hidden, lost)
     return relatives[0] if unexplained[0] < min(error, unexplained[1] / 2) else None

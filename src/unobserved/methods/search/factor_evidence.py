@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from unobserved.core.arrays import Floats
 from unobserved.core.controls import Controls
 from unobserved.methods.search import factors, hierarchy, moves, settings
 from unobserved.methods.search.comparison import CERTAIN, Verdict, look_alike
@@ -15,11 +16,11 @@ _REFUTED = -1.0  # penalties
 _SAME_THING = 1.0  # nats of log-likelihood, within which a factor is its closest column
 
 
-def weigh_factors(model: Model, margin: float, controls: Controls) -> tuple[Model, dict[int, Verdict]]:
+def weigh_factors(model: Model, margin: float, lost: Floats, controls: Controls) -> tuple[Model, dict[int, Verdict]]:
     """Drop each factor that is refuted, add factors of factors, and give each one's evidence.
 
     The factors have won together, by `margin` nats. If one that is not just a column with a small error also wins
-    alone, those that merely tie stay. Otherwise there are no verdicts.
+    alone, those that merely tie stay. Otherwise there are no verdicts. `lost` is what rounding takes from each column.
     """
     nats, verdicts = model.scoring.nats, dict[int, Verdict]()
     while waiting := [node for node in model.hidden if node not in verdicts]:
@@ -27,7 +28,8 @@ def weigh_factors(model: Model, margin: float, controls: Controls) -> tuple[Mode
             return model, {}
         controls.progress("Weighing the evidence", len(verdicts), len(model.hidden))
         node = min(waiting, key=lambda one: len(model.measured(model.children(one))))
-        rival, distinct = _without(model, node, controls), _beyond_one_column(model, node)
+        rival = _without(model, node, controls)
+        distinct = min(_beyond_one_column(model, node), _beyond_one_quantity(model, node, lost))
         verdict = _verdict(model, rival, node)
         if verdict.covariance < _REFUTED or distinct < _SAME_THING:
             rival.network.penalty[:] = model.network.penalty
@@ -76,6 +78,17 @@ def _beyond_one_column(model: Model, node: int) -> float:
         return np.inf
     factors.refit_near(rival, children)
     return log_likelihood(model) - log_likelihood(rival)
+
+
+def _beyond_one_quantity(model: Model, node: int, lost: Floats) -> float:
+    """The same if the factor is no more than the quantity behind one rounded child."""
+    closest = look_alike(model, node, lost=lost)
+    if closest is None or not lost[closest]:
+        return np.inf
+    free, tied = model.copy(), model.copy()
+    free.refit(node)
+    tied.refit(node, closest, lost[closest])
+    return log_likelihood(free) - log_likelihood(tied)
 
 
 def _verdict(model: Model, rival: Model, node: int) -> Verdict:

@@ -30,6 +30,7 @@ from unobserved.methods.search.lags.unrolled import Unrolled
 
 FEWEST_STEPS = 20  # with a past
 _USUAL_NODES = 8  # for each column
+_COARSER = 2.0  # sampling error that is let through, since every fit of a driver reads all the steps
 
 
 def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Controls) -> Series | str:
@@ -37,7 +38,7 @@ def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Contro
     rows, columns = sample.values.shape
     order = read_columns(sample, tolerance, controls.seed, repair=False).source
     grid = Grid.of(sample.values, sample.groups, timing).columns(order)
-    grid = grid.thinned(useful_rows(columns * max(_USUAL_NODES, 2 * (timing.longest or 0)), tolerance))
+    grid = grid.thinned(useful_rows(columns * max(_USUAL_NODES, 2 * (timing.longest or 0)), _COARSER * tolerance))
     if obstacle := _obstacle(grid, timing.longest):
         if timing.longest:
             raise InputError(obstacle)
