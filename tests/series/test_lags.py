@@ -55,10 +55,11 @@ def test_a_driver_with_its_delays_and_course():
     assert {link for link in arrows(result) if link[0] != link[1]} == {("d", "e", 1)}
 
 
-def test_measurement_error_is_no_driver():
+@pytest.mark.parametrize("yes_or_no", [False, True])
+def test_a_roughly_recorded_cause_is_no_driver(yes_or_no):
     links = {("a", "a", 1): 0.8} | {("a", name, 1): 0.5 for name in "bcd"} | {(name, name, 1): 0.3 for name in "bcd"}
     table = table_of(links, steps=1000)
-    table["a"] += 0.5 * np.random.default_rng(1).normal(size=1000)
+    table["a"] = table.a > 0 if yes_or_no else table.a + 0.5 * np.random.default_rng(1).normal(size=1000)
     assert not discover(table, time="step").hidden
 
 

@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 
 from unobserved.core.cluster import on_cluster
 from unobserved.core.controls import Controls, silent
+from unobserved.core.threads import one_blas_thread
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -38,6 +39,7 @@ def run_all(
         yield outcome
 
 
+@one_blas_thread()  # in another process too
 def _if_in_time(
     function: Callable[[Job, Controls], Outcome | None], controls: Controls, wall_deadline: float, job: Job
 ) -> Outcome | None:

@@ -8,7 +8,10 @@ without that.
 import numpy as np
 
 from unobserved.core.arrays import Floats
+from unobserved.core.controls import Constraints
+from unobserved.core.sample import Sample
 from unobserved.methods.search import settings
+from unobserved.methods.search.columns import Columns
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.problem import Problem
 from unobserved.methods.search.whole_models import WholeModels
@@ -22,19 +25,25 @@ _HINT = 4.0  # chi-square
 _MOST_TRIALS = 8
 
 
+def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) -> Measurement:
+    """With a quantity behind every column that has few levels."""
+    coefficients = Measurement.exact(len(table.values)).coefficients
+    randomized = constraints.randomized if constraints else ()  # their levels are the thing itself
+    for column in np.setdiff1d(np.flatnonzero(table.few_levels), np.array(randomized, int)):
+        own = sample.recorded[table.rows, table.source[column]]
+        levels, counts = np.unique(own[own == own].round(9), return_counts=True)
+        if counts.sum() - counts.max() >= _RAREST:
+            coefficients[column] = hermite_coefficients(levels, counts.astype(float))
+    return Measurement(coefficients)
+
+
 def read_levels(whole: WholeModels) -> Measurement:
     problem, table = whole.problem, whole.problem.table
     exact = Measurement.exact(len(table.values)).coefficients
     if len(table.rows) < _ROWS_A_COLUMN * len(exact):
         return Measurement(exact)
-    coefficients = exact.copy()
-    randomized = problem.constraints.randomized if problem.constraints else ()  # their levels are the thing itself
-    for column in np.setdiff1d(np.flatnonzero(table.few_levels), np.array(randomized, int)):
-        own = problem.sample.recorded[table.rows, table.source[column]]
-        levels, counts = np.unique(own[own == own].round(9), return_counts=True)
-        if counts.sum() - counts.max() >= _RAREST:
-            coefficients[column] = hermite_coefficients(levels, counts.astype(float))
-    best = Measurement(coefficients)
+    best = as_rounded(problem.sample, table, problem.constraints)
+    coefficients = best.coefficients
     hints = {column: _hint(problem, coefficients, column) for column in np.flatnonzero(best.rounded).tolist()}
     suspects = sorted(
         (column for column in hints if hints[column] > _HINT), key=lambda column: -round(hints[column], 6)

@@ -27,6 +27,7 @@ from unobserved.methods.search.lags.knowledge import forbidden_effects
 from unobserved.methods.search.lags.notes import cut_off, write_notes
 from unobserved.methods.search.lags.shocks import design_effect
 from unobserved.methods.search.lags.unrolled import Unrolled
+from unobserved.methods.search.levels import as_rounded
 
 FEWEST_STEPS = 20  # with a past
 _USUAL_NODES = 8  # for each column
@@ -36,7 +37,8 @@ _COARSER = 2.0  # sampling error that is let through, since every fit of a drive
 def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Controls) -> Series | str:
     """The sample on a grid, or else the reason why it is too short for lags. Lags that were asked for are refused."""
     rows, columns = sample.values.shape
-    order = read_columns(sample, tolerance, controls.seed, repair=False).source
+    table = read_columns(sample, tolerance, controls.seed, repair=False)
+    order = table.source
     grid = Grid.of(sample.values, sample.groups, timing).columns(order)
     grid = grid.thinned(useful_rows(columns * max(_USUAL_NODES, 2 * (timing.longest or 0)), _COARSER * tolerance))
     if obstacle := _obstacle(grid, timing.longest):
@@ -44,10 +46,9 @@ def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Contro
             raise InputError(obstacle)
         return f"No lags were looked for. {obstacle}"
     known = controls.constraints and controls.constraints.among(order)
-    bent = level_bends(sample, grid, order)
-    return Series(
-        grid, order, known, tolerance, sample.dof_used / rows, controls, design_effect(grid, timing.steps), bent
-    )
+    worth_one, bent = design_effect(grid, timing.steps), level_bends(sample, grid, order)
+    lost = as_rounded(sample, table, known).lost
+    return Series(grid, order, known, tolerance, sample.dof_used / rows, controls, worth_one, bent, lost)
 
 
 def search_series(sample: Sample, timing: Timing, tolerance: float, controls: Controls) -> Structure | str:

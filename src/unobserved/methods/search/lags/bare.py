@@ -39,6 +39,7 @@ class Series:
     controls: Controls
     design_effect: float  # the rows of a panel that are worth one
     level_bends: dict[int, Singles]
+    lost: Floats  # the share of the quantity behind each column that rounding takes
     magnification: Floats | None = None  # see `Unrolled`
 
     @property

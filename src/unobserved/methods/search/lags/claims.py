@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from unobserved.core.arrays import Floats
 from unobserved.core.structure import Latent
 from unobserved.methods.search.contradictions import FORBIDDEN_RIVAL
 from unobserved.methods.search.lags import drivers
@@ -18,6 +19,7 @@ _MEMORY, _NO_MEMORY = 0.2, 0.1  # a variable's effect on its own future: a clear
 _CLOSER = 0.12  # in the share of a child's innovation that the driver explains
 _ALL = 0.95  # of that share
 _STRONG = 2.5  # penalties of a link, beyond which a faint memory of its own rules that child out
+_ROUNDING = 1.4  # times the share that it takes, since a driver also absorbs some of the neighbours
 _NEGLIGIBLE = 0.05  # a loading too small to be worth a user's doubt
 
 
@@ -39,6 +41,7 @@ def settle_claims(graph: Unrolled, series: Series, rows: int) -> tuple[list[Late
         least = least_support(graph, verdicts)
         remainders, barred = series.magnification is not None, stand_ins(graph, series.constraints)
         proxies = {slot for slot in verdicts if remainders or _has_proxy(graph, slot, verdicts[slot].support)}
+        proxies |= {slot for slot in verdicts if _is_rounded_child(graph, slot, series.lost)}
         doubtful = [slot for slot in verdicts if verdicts[slot].support < least or slot in proxies | barred]
         if not doubtful:
             return [
@@ -52,6 +55,15 @@ def settle_claims(graph: Unrolled, series: Series, rows: int) -> tuple[list[Late
             if min(map(abs, latent.loadings)) > _NEGLIGIBLE:
                 candidates.append(replace(latent, replaces=latent.rival_links))
         without(graph, slot)
+
+
+def _is_rounded_child(graph: Unrolled, slot: int, lost: Floats) -> bool:
+    """Whether the driver leaves little more of some child than rounding would, and so may be the quantity behind it."""
+    nodes, covariance = graph.driver_nodes(slot), graph.net.covariance
+    return any(
+        1 - covariance[child, nodes[graph.lags + delay]] ** 2 / covariance[child, child] < _ROUNDING * lost[child]
+        for child, delay in graph.delays(slot).items()
+    )
 
 
 def _has_proxy(graph: Unrolled, slot: int, support: float = 0.0) -> bool:
