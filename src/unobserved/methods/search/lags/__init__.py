@@ -31,16 +31,19 @@ from unobserved.methods.search.levels import as_rounded
 
 FEWEST_STEPS = 20  # with a past
 _USUAL_NODES = 8  # for each column
-_COARSER = 2.0  # sampling error that is let through, since every fit of a driver reads all the steps
+_MOST_OFF = 0.03  # drivers may yet mend a graph that is further off, and then its steps count again
 
 
-def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Controls) -> Series | str:
-    """The sample on a grid, or else the reason why it is too short for lags. Lags that were asked for are refused."""
+def series_of(sample: Sample, timing: Timing, tolerance: float, controls: Controls, off: float = 0.0) -> Series | str:
+    """The sample on a grid, or else the reason why it is too short for lags. Lags that were asked for are refused.
+
+    The further a model is known to be `off`, the fewer steps are worth reading.
+    """
     rows, columns = sample.values.shape
     table = read_columns(sample, tolerance, controls.seed, repair=False)
     order = table.source
     grid = Grid.of(sample.values, sample.groups, timing).columns(order)
-    grid = grid.thinned(useful_rows(columns * max(_USUAL_NODES, 2 * (timing.longest or 0)), _COARSER * tolerance))
+    grid = grid.thinned(useful_rows(columns * max(_USUAL_NODES, 2 * (timing.longest or 0)), max(tolerance, off)))
     if obstacle := _obstacle(grid, timing.longest):
         if timing.longest:
             raise InputError(obstacle)
@@ -60,6 +63,10 @@ def search_series(sample: Sample, timing: Timing, tolerance: float, controls: Co
     if not any(findings.lagged_links(graph)):
         plain = cut_off(beyond) if beyond else f"No column depends on the {graph.lags} step(s) before."
         return next(forbidden_effects(graph, series.constraints), plain)
+    if is_outline(graph, series):  # each fit of a driver reads every step
+        fewer = series_of(sample, timing, tolerance, controls, min(graph.scoring.tolerance, _MOST_OFF))
+        if isinstance(fewer, Series) and 2 * len(fewer.grid.rows) < len(series.grid.rows):
+            series, (graph, beyond) = fewer, bare_graph(fewer, timing.longest)
     found, broad = _with_drivers(graph, series, rows), search_broad(series, graph, rows)
     if broad and broad.remainders:
         series = broad.remainders
