@@ -46,19 +46,20 @@ def repeated_levels(x: Floats, y: Floats) -> float:
     return traits(x)[1] - traits(y)[1]
 
 
-def traits(values: Floats) -> tuple[float, float]:
-    """One column's terms of `flat_histogram` and `repeated_levels`."""
+def traits(values: Floats) -> tuple[float, float, float]:
+    """One column's terms of `flat_histogram`, `repeated_levels` and `two_values`."""
     ordered, bins = np.sort(values), int(np.clip(math.sqrt(len(values)) / 2, 4, _MOST_BINS))
     counts = heights = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True])).astype(float)
     if len(counts) > _MOST_BINS:
         inner = ordered[0] + (ordered[-1] - ordered[0]) / bins * np.arange(1, bins)
         heights = np.diff(np.r_[0.0, ordered.searchsorted(inner), len(ordered)])
-    return _evenness(heights), -math.log(np.count_nonzero(counts == 1) / len(counts) + 0.05) / math.log(21)
+    repeated = -math.log(np.count_nonzero(counts == 1) / len(counts) + 0.05) / math.log(21)
+    return _evenness(heights), repeated, -float(len(counts) == 2)
 
 
 def two_values(x: Floats, y: Floats) -> float:
     """Yes-or-no columns are outcomes as often as causes, so this takes back what `repeated_levels` grants them."""
-    return float(len(_counts(y)) == 2) - float(len(_counts(x)) == 2)
+    return traits(x)[2] - traits(y)[2]
 
 
 def short_tails(x: Floats, y: Floats) -> float:

@@ -26,7 +26,7 @@ from unobserved.methods.search.orientation import known_arrows
 from unobserved.methods.search.wavering import wavering
 
 MODEL_LINES = ("settled", "compelled", "collider", "acyclic", "shape", "u_shape", "frail", "wavering")
-LINES = (*MODEL_LINES, "tested_shape", "explained", "flat_histogram", "repeated_levels")
+LINES = (*MODEL_LINES, "tested_shape", "explained", "flat_histogram", "repeated_levels", "two_values")
 CHECKS = ("dependence", "misfit", "weak_links", "mixed_kinds", "tests")
 
 _MOST_EDGES = 200  # whose rows are read, besides those that the covariance leaves open

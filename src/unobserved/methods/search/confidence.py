@@ -42,6 +42,7 @@ _GROUNDS = {
     "explained": "its target being better explained than its source",
     "flat_histogram": LEVELS,
     "repeated_levels": LEVELS,
+    "two_values": LEVELS,
 }
 
 
