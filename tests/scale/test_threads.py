@@ -1,5 +1,7 @@
 """The cores belong to our own threads during a call, and to BLAS again after it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -28,13 +30,14 @@ def test_a_call_that_fails_gives_the_threads_back(before):
     assert blas_threads() == before
 
 
-def test_the_last_of_two_overlapping_calls_gives_them_back(before):
+def test_calls_that_overlap_give_them_back(before):
     first, second = one_blas_thread(), one_blas_thread()
-    first.__enter__()
-    with second:
-        first.__exit__(None, None, None)
-        assert 1 in blas_threads()
-    assert blas_threads() == before
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == before
 
 
 def test_correlations_do_not_depend_on_the_workers(as_sample):

@@ -14,6 +14,8 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_LIMITING = Lock()
+
 
 def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> list[Outcome]:
     """`function` over `items`, in order. Ctrl-C cancels the items that have not started."""
@@ -35,26 +37,14 @@ def _helpers(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-class _BlasLimit:
-    """The limit is the whole process's, so the last of several calls at once lifts it."""
-
-    lock, holders, undo = Lock(), 0, ExitStack()
-
-
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Leave the cores to `map_threads`. BLAS's threads spin between its many small products, and slow all else."""
-    with _BlasLimit.lock:
-        if not _BlasLimit.holders:
-            _BlasLimit.undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-        _BlasLimit.holders += 1
-    try:
+    with ExitStack() as stack:
+        if _LIMITING.acquire(blocking=False):  # a call that overlaps this one would take the limit for the original
+            stack.callback(_LIMITING.release)
+            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        with _BlasLimit.lock:
-            _BlasLimit.holders -= 1
-            if not _BlasLimit.holders:
-                _BlasLimit.undo.close()
 
 
 @cache
