@@ -32,7 +32,7 @@ def with_categories(result: GraphResult, prepared: Prepared) -> GraphResult:
     scores = np.column_stack([own.scores for own in prepared.removed.values()])
     scores = np.nan_to_num((scores - np.nanmean(scores, axis=0)) / (np.nanstd(scores, axis=0) + 1e-12))
     values = np.asfortranarray(np.hstack([prepared.sample.values, scores]))
-    correlations = correlate(replace(prepared.sample, values=values, census=None))
+    correlations = correlate(replace(prepared.sample, values=values, census=None, unadjusted=None))
     rows = 1 / (1 / np.maximum(correlations.effective_rows(), 1) + TOLERANCE**2)
     known = as_knowledge(result.knowledge or {}).constraints(names, None)
     bar = max(np.log(np.median(rows)), 5) + 2 * np.log(max(len(names) / 3, 2))

@@ -20,6 +20,7 @@ from unobserved.prepare.variables import Variables, distinct
 
 COUNTER, DATES = "row counter", "dates (--time removes trend and season)"
 IDENTIFIER = "identifier or free text"
+_FEWEST_STEPS = 20
 _ROWS_A_LEVEL = 3  # with fewer, adjusting for a category would use up the data
 _MOST_LEVELS = 500  # in all but the largest category, which centring takes out
 _RECORDS = re.compile(
@@ -165,6 +166,7 @@ def _not_measurements(
     reasons = {}
     names, values = variables.names, variables.values
     inside = np.diff(groups) == 0 if groups is not None else slice(None)
+    enough = np.clip(len(values) // 2, 1, _FEWEST_STEPS)  # the rows of small groups may be neighbours only by chance
     clocks = [position for position, name in enumerate(names) if name.lower() in _CLOCK_NAMES]
     for position in {*np.flatnonzero(variables.whole).tolist(), *clocks}:
         name, column, whole = names[position], values[:, position], variables.whole[position]
@@ -173,7 +175,7 @@ def _not_measurements(
         steps = (np.diff(column) / strides)[inside]
         if _UNASSIGNED.fullmatch(name):
             reasons[position] = "counter of reads that match no gene"
-        elif whole and len(steps) and abs(steps[0]) == 1 and (steps == steps[0]).all():
+        elif whole and len(steps) >= enough and abs(steps[0]) == 1 and (steps == steps[0]).all():
             reasons[position] = COUNTER
         elif position in clocks and (_keeps_time(steps) or (whole and name.lower() in ("date", "timestamp"))):
             reasons[position] = DATES

@@ -72,7 +72,8 @@ class ModelComparison:
         children = model.children(hidden)
         crowding = sum(len(model.measured(model.parents(child))) - _USUAL_PARENTS for child in children)
         family_terms = -min(settings.COINCIDENCE * max(crowding, 0), _CLOSE)
-        family_terms -= settings.ROUNDING * float(self.rounding[model.measured(children)].max(initial=0))
+        lost = float(self.rounding[model.measured(children)].max(initial=0))
+        family_terms -= settings.ROUNDING * lost * max(settings.EVEN_SPLIT / (1 - lost), 1) ** 2
         if len(children) == 2:
             family_terms += -settings.FREE_RIDE if model.parents(hidden) else settings.SPARE_LOADING
         return family_terms

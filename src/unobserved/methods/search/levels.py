@@ -29,7 +29,8 @@ def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) 
     """With a quantity behind every column that has few levels."""
     coefficients = Measurement.exact(len(table.values)).coefficients
     randomized = constraints.randomized if constraints else ()  # their levels are the thing itself
-    for column in np.setdiff1d(np.flatnonzero(table.few_levels), np.array(randomized, int)):
+    correctable = table.few_levels & (len(table.rows) >= _ROWS_A_COLUMN * len(coefficients))
+    for column in np.setdiff1d(np.flatnonzero(correctable), np.array(randomized, int)):
         own = sample.recorded[table.rows, table.source[column]]
         levels, counts = np.unique(own[own == own].round(9), return_counts=True)
         if counts.sum() - counts.max() >= _RAREST:
@@ -40,8 +41,6 @@ def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) 
 def read_levels(whole: WholeModels) -> Measurement:
     problem, table = whole.problem, whole.problem.table
     exact = Measurement.exact(len(table.values)).coefficients
-    if len(table.rows) < _ROWS_A_COLUMN * len(exact):
-        return Measurement(exact)
     best = as_rounded(problem.sample, table, problem.constraints)
     coefficients = best.coefficients
     hints = {column: _hint(problem, coefficients, column) for column in np.flatnonzero(best.rounded).tolist()}

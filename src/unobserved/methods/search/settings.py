@@ -21,6 +21,7 @@ FREE_RIDE = 0.8  # yet through the spare loading, a parent reaches both children
 COINCIDENCE = 0.08  # for each further link into its children, any of which it may stand in for by chance
 CROWDED = 7.0  # parents a column, beyond which the rivals nearby cannot be searched well, and none is tried
 ROUNDING = 1.2  # times the most variance that a child loses to few levels: what lies behind it may not be Gaussian
+EVEN_SPLIT = 0.63  # the variance that yes and no keep at best; where less is kept, the correction is far rougher
 
 # How a table may have been recorded.
 LOOSER = (0.025, 0.04, 0.06)  # further tolerances, for a model of factors and its rivals; questionnaires need them
