@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The tests need h5py, and the peers flopsearch, antecedent and pygam, which have no build for Python 3.15 yet.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 
 .PHONY: demo test test-lowest lint reproduce clean
 
@@ -36,7 +37,7 @@ clean:
 .venv-lowest/installed: PINS = $$($(PYTHON) .ci/lowest_versions.py)
 .venv-reproduce/installed: EXTRAS = [peers]
 .venv-demo/installed .venv-test/installed .venv-lowest/installed .venv-reproduce/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.14 or later is needed: make PYTHON=python3.14" if sys.version_info < (3, 14) else 0)'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS)' $(PINS)
 	@touch $@

@@ -107,7 +107,7 @@ def predict(weights: dict, contrasts: np.ndarray, context: np.ndarray) -> tuple[
 
 def report(pairs: list[Measured], scores: np.ndarray, confounding: np.ndarray, unseen: np.ndarray) -> None:
     families = np.array([pair.family for pair in pairs])
-    verdicts, confidence = map(np.array, zip(*map(decide, scores, confounding), strict=True))
+    verdicts, confidence = map(np.array, zip(*map(decide, scores, confounding, strict=True), strict=True))
     arrows, causal = np.isin(verdicts, ["x->y", "y->x"]), ~np.isin(families, list(TARGETS))
     print("family: pairs, right sign, right sign if never trained on, arrow, arrow right, called confounded")
     for name, own in [(family, families == family) for family in np.unique(families)] + [("all causal", causal)]:

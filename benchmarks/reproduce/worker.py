@@ -45,7 +45,7 @@ class Worker:
         try:
             self.pipe.send(arguments)
             return self.pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             process.join()
             self.close()
         if process.exitcode != -signal.SIGPROF:

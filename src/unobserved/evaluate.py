@@ -96,7 +96,7 @@ def _arrows(truth: Any) -> set[tuple[str, str]]:
         truth = truth.out_edges()
     try:
         arrows = {(str(cause), str(effect)) for cause, effect in getattr(truth, "arrows", truth)}
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("The true graph must be a System, a DiGraph, or pairs of a cause and an effect.") from None
     return {(cause, effect) for cause, effect in arrows if cause != effect}
 

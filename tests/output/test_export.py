@@ -197,14 +197,15 @@ def test_dowhy_gets_nothing_that_the_user_did_not_settle(graph):
 @pytest.mark.filterwarnings("ignore")
 def test_dowhy_sees_the_confounding(graph, monkeypatch):
     dowhy = pytest.importorskip("dowhy")
-    if not hasattr(nx.algorithms, "d_separated"):  # DoWhy 0.12 calls it by the name that NetworkX 3.5 dropped
+    if not hasattr(nx.algorithms, "d_separated"):  # DoWhy 0.8, the last to accept Python 3.14, calls it so
         monkeypatch.setattr(nx.algorithms, "d_separated", nx.is_d_separator, raising=False)
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("XYZ"))
     confounded = graph("X->Y Z->Y", {"H1": "XY"}, variables="XYZ")
     blockable = graph("X->Y Z->Y", {"H1": "XZ"}, variables="XYZ")
 
     def back_door(result):
-        estimand = dowhy.CausalModel(data, "X", "Y", graph=result.to_dowhy()).identify_effect()
+        model = dowhy.CausalModel(data, "X", "Y", graph="".join(nx.generate_gml(result.to_dowhy())))
+        estimand = model.identify_effect(proceed_when_unidentifiable=True)
         return estimand.estimands["backdoor"] and estimand.get_backdoor_variables()
 
     assert back_door(confounded) is None

@@ -124,7 +124,7 @@ def contains(whole, part):
     if isinstance(part, dict):
         return all(key in whole and contains(whole[key], value) for key, value in part.items())
     if isinstance(part, list):
-        return len(whole) == len(part) and all(map(contains, whole, part))
+        return len(whole) == len(part) and all(map(contains, whole, part, strict=True))
     return whole == part
 
 

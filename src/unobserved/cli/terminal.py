@@ -55,13 +55,13 @@ def write_each(paths: Sequence[Path], save: Callable[[Path], None]) -> None:
         raise InputError(" ".join(dict.fromkeys(map(str, failures))))
 
 
-def show_progress(stage: str = "Preparing the table") -> AbstractContextManager["Progress"]:
+def show_progress(stage: str = "Preparing the table") -> AbstractContextManager[Progress]:
     """A progress callback for the block. A long one shows that it is alive, even if it never calls back."""
     return _bar(stage) if sys.stderr.isatty() else _log(stage)
 
 
 @contextmanager
-def _bar(first: str) -> Iterator["Progress"]:
+def _bar(first: str) -> Iterator[Progress]:
     from rich.console import Console
     from rich.progress import Progress as Bar
 
@@ -78,7 +78,7 @@ def _bar(first: str) -> Iterator["Progress"]:
 
 
 @contextmanager
-def _log(latest: str) -> Iterator["Progress"]:
+def _log(latest: str) -> Iterator[Progress]:
     start = time.monotonic()
 
     def update(stage: str, done: int, total: int) -> None:

@@ -8,13 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from unobserved.core.controls import Progress, silent
 from unobserved.core.errors import InputError
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 8  # each holds a chunk of the table, and more would only wait for the disk
 _CONNECT_SECONDS = 10
@@ -53,7 +50,9 @@ def connect(client: Any) -> Iterator[Any]:
         yield own
 
 
-def on_threads(function: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int) -> Iterator[Outcome]:
+def on_threads[Job, Outcome](
+    function: Callable[[Job], Outcome], jobs: Iterable[Job], threads: int
+) -> Iterator[Outcome]:
     """The outcomes in order. After an error or Ctrl-C, no more jobs start and none is waited for."""
     pool = ThreadPoolExecutor(threads)
     try:
@@ -62,7 +61,7 @@ def on_threads(function: Callable[[Job], Outcome], jobs: Iterable[Job], threads:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def on_cluster(client: Any, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+def on_cluster[Job, Outcome](client: Any, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
     """The outcomes in order. The function, with the data bound to it, travels to each worker once."""
     with warnings.catch_warnings():
         # Dask would have large data scattered, but that is lost with a worker. The scheduler can redo a task.
@@ -76,7 +75,7 @@ def _itself(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _apply(job: Job, function: Callable[[Job], Outcome]) -> Outcome:
+def _apply[Job, Outcome](job: Job, function: Callable[[Job], Outcome]) -> Outcome:
     return function(job)
 
 
@@ -97,7 +96,7 @@ class Readers:
     client: Any = None
     progress: Progress = silent
 
-    def map(self, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+    def map[Job, Outcome](self, function: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
         if self.client is not None:
             return on_cluster(self.client, function, jobs)
         return on_threads(function, jobs, min(self.threads, _MOST_THREADS))

@@ -2,12 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable)
 
 
 class _FirstCompilation(event.Listener):
@@ -30,22 +28,22 @@ _NOTICE = _FirstCompilation()
 event.register("numba:compile", _NOTICE)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile on first use, cache on disk, and release the interpreter lock so that threads overlap."""
     return _compile(function)
 
 
-def reducing_kernel(function: Function) -> Function:
+def reducing_kernel[Function: Callable](function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets long loops use vector instructions. NaN keeps its meaning."""
     return _compile(function, fastmath={"reassoc", "contract", "arcp"})
 
 
-def leaf_kernel(function: Function) -> Function:
+def leaf_kernel[Function: Callable](function: Function) -> Function:
     """A kernel that allocates nothing. It then need not count references, which costs more than a short loop."""
     return _compile(function, _nrt=False, forceinline=True, fastmath={"contract"})
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable](function: Function, **options: Any) -> Function:
     _OURS.add(function)
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:

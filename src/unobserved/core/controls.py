@@ -23,7 +23,7 @@ class Constraints:
     required: Flags  # [i, j]: the arrow i -> j is in the graph
     randomized: tuple[int, ...] = ()  # the columns that have no hidden parent either
 
-    def among(self, columns: Ints) -> "Constraints":
+    def among(self, columns: Ints) -> Constraints:
         """For these columns, in this order."""
         forbidden, unlinked, required = (
             own[columns][:, columns] for own in (self.forbidden, self.unlinked, self.required)

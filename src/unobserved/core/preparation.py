@@ -68,7 +68,7 @@ class Preparation:
         }
 
     @classmethod
-    def from_dict(cls, entry: Mapping[str, Any]) -> "Preparation":
+    def from_dict(cls, entry: Mapping[str, Any]) -> Preparation:
         """The reverse of `to_dict`."""
         shapes = tuple(entry["input_shape"]), tuple(entry["shape"])
         added = {name: entry.get(name, {}) for name in _ADDED}

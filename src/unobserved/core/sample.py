@@ -33,7 +33,7 @@ class Timing:
     unit: str | None = None  # None for the column's own numbers
     adjustment: Adjustment | None = None
 
-    def of_rows(self, rows: Ints, steps: Ints) -> "Timing":
+    def of_rows(self, rows: Ints, steps: Ints) -> Timing:
         made = self.adjustment
         return replace(self, steps=steps, adjustment=made and Adjustment(*(part[rows] for part in vars(made).values())))
 

@@ -7,17 +7,15 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from threading import Lock
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _LIMITING = Lock()
 
 
-def map_threads(function: Callable[[Item], Outcome], items: Iterable[Item], workers: int) -> list[Outcome]:
+def map_threads[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> list[Outcome]:
     """`function` over `items`, in order. Ctrl-C cancels the items that have not started."""
     if workers == 1:
         return list(map(function, items))

@@ -1,7 +1,5 @@
 """Writing results to files, in the format that the extension names."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from os import PathLike

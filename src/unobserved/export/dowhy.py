@@ -1,7 +1,5 @@
 """A plain DAG for DoWhy, which has no notation for doubt and drops bidirected edges without a word."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

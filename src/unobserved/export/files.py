@@ -43,7 +43,7 @@ def check_writable(path: str | PathLike[str], inputs: Iterable[object] = ()) -> 
 def _is_same(target: Path, source: object) -> bool:
     try:
         return isinstance(source, str | PathLike) and target.samefile(Path(source).expanduser().resolve())
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         return False  # a column's name, or another value that is no file
 
 

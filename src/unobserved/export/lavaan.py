@@ -1,7 +1,5 @@
 """A result as a model in lavaan's syntax, with each of lavaan's defaults that does not apply switched off."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The NetworkX graph, and the files that NetworkX writes from it."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Figures as files, with their text kept as text."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -1,7 +1,5 @@
 """Text formats: JSON, the summary, SIF, DOT and dagitty."""
 
-from __future__ import annotations
-
 import json
 import math
 from typing import TYPE_CHECKING

@@ -39,7 +39,7 @@ class Dependence:
     before: Floats
     after: Floats
 
-    def beyond(self, floor: Floats | float) -> "Dependence":
+    def beyond(self, floor: Floats | float) -> Dependence:
         """Less the correlations that no column could be expected to remove."""
         return Dependence(self.rows, self.before - floor, self.after - floor)
 

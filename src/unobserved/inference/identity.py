@@ -240,7 +240,7 @@ def _correlation(estimate: Floats | None, outside: Outside, name: str) -> float:
     if not both.all():
         left, right = left[both], right[both]
     left, right = left - left.mean(), right - right.mean()
-    return left @ right / (np.sqrt((left @ left) * (right @ right)) or np.nan)
+    return float(left @ right / (np.sqrt((left @ left) * (right @ right)) or np.nan))
 
 
 def _conclusion(node: Hidden, ranking: pd.DataFrame) -> str:

@@ -14,7 +14,7 @@ class Family(NamedTuple):
     members: frozenset[str]
 
     @classmethod
-    def of(cls, node: Hidden, result: GraphResult | None = None) -> "Family":
+    def of(cls, node: Hidden, result: GraphResult | None = None) -> Family:
         """Given its `result`, a factor of factors is known by the children of its facets."""
         if result and not node.children:
             facets = {link.target for link in result.hidden_links if link.directed and link.source == node.name}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed
 
@@ -13,13 +13,10 @@ from unobserved.core.cluster import on_cluster
 from unobserved.core.controls import Controls, silent
 from unobserved.core.threads import one_blas_thread
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
-
 _SECONDS_FOR_PROCESSES = 5.0  # starting them and loading the kernels takes about 2
 
 
-def run_all(
+def run_all[Job, Outcome](
     function: Callable[[Job, Controls], Outcome | None],
     jobs: Sequence[Job],
     stage: str,
@@ -40,14 +37,16 @@ def run_all(
 
 
 @one_blas_thread()  # in another process too
-def _if_in_time(
+def _if_in_time[Job, Outcome](
     function: Callable[[Job, Controls], Outcome | None], controls: Controls, wall_deadline: float, job: Job
 ) -> Outcome | None:
     controls = replace(controls, deadline=time.monotonic() + wall_deadline - time.time())
     return None if controls.out_of_time() else function(job, controls)
 
 
-def _here(function: Callable[[Job], Outcome], jobs: Iterable[Job], count: int, workers: int) -> Iterator[Outcome]:
+def _here[Job, Outcome](
+    function: Callable[[Job], Outcome], jobs: Iterable[Job], count: int, workers: int
+) -> Iterator[Outcome]:
     """Through joblib, so that `joblib.parallel_config` can name another backend.
 
     Threads start at once, but take turns at the Python between the kernels. The first job's time shows whether the

@@ -72,7 +72,7 @@ def _explanations(nodes: list[Hidden], prepared: Prepared) -> dict[str, str]:
     position = {name: column for column, name in enumerate(prepared.names)}
     values = prepared.sample.values
     families = [take_columns(values, np.array([position[child] for child in node.children])) for node in nodes]
-    estimates, reliabilities = zip(*map(_estimate, nodes, families), strict=True)
+    estimates, reliabilities = zip(*map(_estimate, nodes, families, strict=True), strict=True)
     hidden, reliability = np.column_stack(estimates), np.array(reliabilities)
     if prepared.row_weights is not None:
         hidden /= prepared.row_weights[:, None]

@@ -20,7 +20,7 @@ def read_mat(path: Path, form: Format) -> Table:
 
     with path.open("rb") as file:
         try:
-            content = loadmat(file, simplify_cells=True)
+            content = loadmat(file, simplify_cells=True, spmatrix=False)
         except NotImplementedError:
             raise InputError("MATLAB's version 7.3 files are not read. In MATLAB, save it with -v7.") from None
     content = {name: value for name, value in content.items() if not name.startswith("__")}

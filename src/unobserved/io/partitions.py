@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,7 +15,6 @@ from unobserved.core.errors import InputError
 from unobserved.io import is_path, limits
 from unobserved.io.columnar import open_parquet
 
-Outcome = TypeVar("Outcome")
 Chunks = Iterator[tuple[int, pa.Table]]  # each with the position of its first row in the whole table
 
 _PARQUET = (".parquet", ".pq")
@@ -61,7 +60,7 @@ class LongTable:
     def rows(self) -> int:
         return sum(self.lengths)
 
-    def visit(self, stage: str, function: Callable[[Chunks], Outcome]) -> Iterator[Outcome]:
+    def visit[Outcome](self, stage: str, function: Callable[[Chunks], Outcome]) -> Iterator[Outcome]:
         """`function` of the chunks of each part that has rows, in the table's order."""
         starts = accumulate(self.lengths, initial=0)
         jobs = [(start, part) for start, part, length in zip(starts, self.parts, self.lengths, strict=False) if length]
@@ -83,7 +82,7 @@ class LongTable:
 
 
 @dataclass
-class _Work(Generic[Outcome]):
+class _Work[Outcome]:
     function: Callable[[Chunks], Outcome]
     chunk_rows: int
     wanted: bool = True  # after an error or Ctrl-C, threads leave their parts unfinished
@@ -127,7 +126,7 @@ def open_long(sources: Sequence[Any], readers: Readers) -> LongTable | None:
         if any(sorted(source.schema.names) != sorted({*names} - {""}) for source in sets):
             return None
         pieces = [piece for source in sets for piece in _split(source)]
-    except (pa.ArrowException, OSError, ValueError):
+    except pa.ArrowException, OSError, ValueError:
         return None  # the ordinary reader names the fault
     return LongTable(names, [part for part, _ in pieces], [length for _, length in pieces], file_rows, readers)
 

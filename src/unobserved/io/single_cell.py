@@ -48,7 +48,7 @@ def read_matrix_market(path: Path, form: Format, keep: Collection[str] | None) -
     """Genes are in rows, as Cell Ranger writes them, unless `transpose` is False or the lists beside it say not."""
     from scipy.io import mmread
 
-    matrix = mmread(path)
+    matrix = mmread(path, spmatrix=False)
     features, barcodes = _list_beside(path, "features", "genes"), _list_beside(path, "barcodes")
     lengths = tuple(None if names is None else len(names) for names in (features, barcodes))
 

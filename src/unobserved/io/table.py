@@ -40,7 +40,7 @@ class Table:
     column_annotations: pd.DataFrame | None = None  # what it says about each column, where those are the samples
     oriented: bool = False  # the reader has settled which way round the table is
 
-    def noting(self, *notes: str) -> "Table":
+    def noting(self, *notes: str) -> Table:
         return replace(self, notes=(*self.notes, *notes))
 
 

@@ -27,7 +27,7 @@ class Edges:
     disputed: Flags  # required, though the data do not support it
 
     @classmethod
-    def under(cls, constraints: Constraints | None, first: Ints, second: Ints, disputed: Flags) -> "Edges":
+    def under(cls, constraints: Constraints | None, first: Ints, second: Ints, disputed: Flags) -> Edges:
         """The edges with what knowledge says about each."""
         if constraints is None:
             nowhere = np.zeros(len(first), bool)
@@ -39,7 +39,7 @@ class Edges:
         known = np.where(ruled_out, 0, not_backward.astype(np.int64) - not_forward)
         return cls(first, second, known, forward | backward, ruled_out, disputed)
 
-    def __getitem__(self, chosen: Flags) -> "Edges":
+    def __getitem__(self, chosen: Flags) -> Edges:
         return Edges(**{name: field[chosen] for name, field in vars(self).items()})
 
     def both_ways(self) -> tuple[Ints, Ints]:
@@ -72,7 +72,7 @@ class Edges:
         either_way = _beside_parents(correlations, *edges[~directed].both_ways(), tails, heads)
         strengths[~directed] = either_way.reshape(2, -1).mean(axis=0)
         fields = (*edges.arrows(ways + ~directed), directed, strengths, edges.disputed)
-        return tuple(map(Link, *(field.tolist() for field in fields)))
+        return tuple(map(Link, *(field.tolist() for field in fields), strict=True))
 
     def stage(self, forward: Floats | float = 1.0, backward: Floats | float = 1.0) -> Entries:
         """A matrix with `forward` at [first, second] and `backward` at [second, first]; by default, the adjacencies."""

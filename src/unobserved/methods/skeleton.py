@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral, Real
 from statistics import NormalDist
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from unobserved.methods.edges import Edges
 from unobserved.methods.meek import cells
 from unobserved.methods.separation import LINKED, Levels, Tests, separate
 from unobserved.stats.correlation import Correlations
-
-Outcome = TypeVar("Outcome")
 
 ALPHA = 0.01
 MAX_DEPTH = 12
@@ -105,7 +102,7 @@ def find_skeleton(
     return Skeleton(edges, tests, settings, tuple(notes), partial)
 
 
-def in_short_calls(
+def in_short_calls[Outcome](
     call: Callable[[int, int], Outcome], work: Floats, stage: str, controls: Controls, *, stoppable: bool = True
 ) -> tuple[list[Outcome], bool]:
     """`call(start, stop)` over runs of items that need `work` tests each, on threads. Also, whether time ran out."""
@@ -129,7 +126,7 @@ def _separate_all(tests: Tests, levels: Levels, degrees: Ints, size: int, contro
     work = np.minimum(subsets * degrees, tests.budget) + (size + 20) * degrees + len(levels) / 4
     outcomes, late = in_short_calls(
         lambda start, stop: separate(tests, levels, degrees, start, stop, size),
-        work,
+        work.astype(float, copy=False),
         f"Testing sets of {size}",
         controls,
         stoppable=size > 0,

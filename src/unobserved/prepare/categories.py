@@ -120,7 +120,7 @@ def add_scores(work: Workbench, scores: Mapping[str, Floats]) -> None:
     for part in ("lowest", "gaps", "whole"):
         setattr(variables, part, np.append(getattr(variables, part), getattr(added, part)))
     work.standard = np.asfortranarray(np.hstack([work.standard, standard]))
-    work.units |= dict(zip(scores, map(Unit, means.tolist(), spreads.tolist()), strict=True))
+    work.units |= dict(zip(scores, map(Unit, means.tolist(), spreads.tolist(), strict=True), strict=True))
 
 
 def record_shifts(column: Column, scores: Floats, recorded: Floats, design: Design) -> Removed:

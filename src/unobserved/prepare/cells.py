@@ -63,7 +63,7 @@ class Column:
     censored: int = 0  # values given as beyond a detection limit
     unanswered: int = 0  # cells of a scale such as "Don't know", which became gaps
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints) -> Column:
         return replace(self, values=self.values[rows])
 
 
@@ -89,7 +89,7 @@ def interpret(name: str, series: pd.Series, style: Style, *, labels: bool = Fals
 
     try:
         codes, distinct = pd.factorize(series)
-    except (TypeError, NotImplementedError):  # cells that are lists
+    except TypeError, NotImplementedError:  # cells that are lists
         codes, distinct = pd.factorize(series.astype(object).map(str))
     cells = distinct.tolist()
     gaps = GAPS | style.marks(name)

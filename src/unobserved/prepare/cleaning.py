@@ -33,7 +33,7 @@ def refuse_infinite(variables: Variables, suspects: Flags, index: pd.Index, rows
         infinite = rows[np.isinf(variables.values[:, column])]
         if len(infinite):
             raise InputError(
-                f"{place(variables.names[column], index, infinite.min())} is infinite. "
+                f"{place(variables.names[column], index, int(infinite.min()))} is infinite. "
                 "Correct it, or treat such values as gaps with --missing=inf --missing=-inf."
             )
 

@@ -44,7 +44,7 @@ class Covariates:
             keys.append(first[codes])
         return rows[np.lexsort(keys)] if keys else rows
 
-    def take(self, rows: Ints) -> "Covariates":
+    def take(self, rows: Ints) -> Covariates:
         groups = (
             None if self.groups is None else np.cumsum(np.diff(self.groups[rows], prepend=self.groups[rows[0]]) != 0)
         )
@@ -67,7 +67,7 @@ def gather(sources: Sources, groups: Ints | None, options: Options, style: Style
     """The columns that the keywords or the schema name, on top of the groups that the files make."""
     ledger, complete = sources.ledger, np.ones(len(sources.frame), bool)
     keywords = {"group": options.group, "time": options.time, "adjust": options.adjust}
-    given = dict(zip(COVARIATE_ROLES, map(sources.resolve, keywords.values(), keywords), strict=True))
+    given = dict(zip(COVARIATE_ROLES, map(sources.resolve, keywords.values(), keywords, strict=True), strict=True))
     by_keyword = {name for names in given.values() for name in names}
     for name, declared in style.schema.items():
         # Of a recorded column that is absent, the follow-up call says more.

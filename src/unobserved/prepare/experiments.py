@@ -34,7 +34,7 @@ class Experiment:
     targets: tuple[str, ...]  # the variable perturbed, or a label that names none
 
     @classmethod
-    def read(cls, name: str, column: Column, variables: Sequence[str], ledger: Ledger) -> "Experiment":
+    def read(cls, name: str, column: Column, variables: Sequence[str], ledger: Ledger) -> Experiment:
         spelled = {fold(variable): variable for variable in variables} | {variable: variable for variable in variables}
         labels = [spelled.get(level) or spelled.get(fold(level), level) for level in column.levels]
         codes = np.nan_to_num(column.values, nan=-1).astype(np.int64)

@@ -69,7 +69,7 @@ class Knowledge:
         self._refuse_contradictions()
 
     @classmethod
-    def from_toml(cls, path: str | PathLike[str]) -> "Knowledge":
+    def from_toml(cls, path: str | PathLike[str]) -> Knowledge:
         """Read a file whose keys are the parameters of this class."""
         try:
             entries = tomllib.loads(Path(path).expanduser().read_text("utf-8-sig"))

@@ -80,7 +80,7 @@ class Options:
             )
 
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Options:
         for name in keywords.keys() - OPTION_NAMES:
             raise unknown("option", name, OPTION_NAMES)
         schema = None if keywords.get("schema") is None else read_schema(keywords["schema"])

@@ -44,14 +44,14 @@ class Prepared:
         """Whether some variables are logarithms of their columns."""
         return any(unit.transform != "none" for unit in self.units.values())
 
-    def observed(self) -> "Prepared":
+    def observed(self) -> Prepared:
         """With gaps in the place of perturbed rows, which follow other equations."""
         if self.experiment is None:
             return self
         values = np.asfortranarray(np.where(self.experiment.controls[:, None], self.sample.values, np.nan))
         return replace(self, sample=replace(self.sample, values=values, census=None))
 
-    def without_table(self) -> "Prepared":
+    def without_table(self) -> Prepared:
         """Light enough to travel to another process: only the sample's own numbers remain."""
         columns: dict[str, Column] = {}
         return replace(self, ignored=partial(iter, ()), measured=columns.__getitem__, removed={})

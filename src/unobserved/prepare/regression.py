@@ -21,13 +21,13 @@ class Design:
     def __bool__(self) -> bool:
         return bool(self.curves or self.factors)
 
-    def __add__(self, other: "Design") -> "Design":
+    def __add__(self, other: Design) -> Design:
         return Design(self.curves + other.curves, self.factors + other.factors)
 
-    def take(self, rows: Ints) -> "Design":
+    def take(self, rows: Ints) -> Design:
         return Design([terms[rows] for terms in self.curves], [codes_of(codes[rows]) for codes in self.factors])
 
-    def plus(self, curves: Sequence[Floats]) -> "Design":
+    def plus(self, curves: Sequence[Floats]) -> Design:
         return Design([*self.curves, *curves], self.factors)
 
 

@@ -103,7 +103,7 @@ def holds_counts(frame: pd.DataFrame) -> bool:
     standard, spreads = standardize(variables.values, variables.gaps)
     skews = _skews(standard, variables.gaps, spreads > 0)[spreads > 0]
     variables = Variables.of(probed.columns[spreads > 0].tolist(), take_columns(variables.values, spreads > 0))
-    return len(skews) >= _FEWEST_COUNTS and _counts(variables, skews, genome=False).mean() >= 0.8
+    return len(skews) >= _FEWEST_COUNTS and bool(_counts(variables, skews, genome=False).mean() >= 0.8)
 
 
 def _counts(variables: Variables, skews: Floats, genome: bool) -> Flags:
@@ -149,7 +149,7 @@ def _in_proportion(counts: Floats, means: Floats) -> bool:
     logs = np.log1p(take_columns(counts, large))
     logs = np.nan_to_num(logs - np.nanmean(logs, axis=0))
     level = logs.mean(axis=1)
-    slopes = level @ logs / max(level @ level, 1e-12)
+    slopes = level @ logs / max(float(level @ level), 1e-12)
     explained = np.median(slopes**2 * level.var() / logs.var(axis=0)) - 1 / len(large)
     varied = np.quantile(means, 0.9) > 2 * np.quantile(means, 0.1)
     alike = np.mean(np.abs(slopes - 1) < 0.3) >= 0.8

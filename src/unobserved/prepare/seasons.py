@@ -78,7 +78,7 @@ def _sharp_peaks(residuals: Floats, times: Floats) -> list[float]:
     frequencies = np.fft.rfftfreq(size, step)
     power = np.zeros(len(frequencies))
     for column in residuals.T:
-        power += np.abs(np.fft.rfft(np.bincount(cells, column), size)) ** 2
+        power += np.abs(np.fft.rfft(np.bincount(cells, column), int(size))) ** 2
     # Drifting series have a sloping spectrum, so a peak has to stand above the higher of its two sides.
     sides = [median_filter(power, _NEIGHBOURS + 1, origin=shift * _NEIGHBOURS // 2, mode="mirror") for shift in (-1, 1)]
     heights = np.cbrt(power / np.maximum(np.maximum(*sides), 1e-300))  # cube roots of such sums are close to normal

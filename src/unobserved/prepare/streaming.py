@@ -44,7 +44,7 @@ class _Tally:
     moments: Moments | None = None
     lags: LagMoments | None = None
 
-    def __add__(self, other: "_Tally") -> "_Tally":
+    def __add__(self, other: _Tally) -> _Tally:
         if not (self.moments and other.moments and self.lags and other.lags):
             return _Tally(self.gaps + other.gaps)
         return _Tally(self.gaps + other.gaps, self.moments + other.moments, self.lags + other.lags)

@@ -139,7 +139,7 @@ def _in_groups(
 def _fellows(sizes: Ints, share: float) -> float:
     """How many others in the whole table share the group of a typical row, among groups that the draw saw little of."""
     small = sizes[sizes < _WELL_SEEN]
-    return float(small @ (small - 1) / max(small.sum(), 1) / share)
+    return float(small @ (small - 1) / max(int(small.sum()), 1) / share)
 
 
 def _fingerprints(table: pa.Table, keys: list[str]) -> NDArray[np.uint64]:

@@ -27,7 +27,7 @@ class Unit(NamedTuple):
 
 
 def units_of(names: list[str], means: Floats, spreads: Floats) -> dict[str, Unit]:
-    return dict(zip(names, map(Unit, means.tolist(), spreads.tolist()), strict=True))
+    return dict(zip(names, map(Unit, means.tolist(), spreads.tolist(), strict=True), strict=True))
 
 
 def shrunk(units: dict[str, Unit], names: list[str], spreads: Floats) -> dict[str, Unit]:

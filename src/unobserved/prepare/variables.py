@@ -21,7 +21,7 @@ class Variables:
     whole: Flags  # whole numbers only
 
     @classmethod
-    def of(cls, names: list[str], values: Floats) -> "Variables":
+    def of(cls, names: list[str], values: Floats) -> Variables:
         lowest = values.min(axis=0, initial=np.inf)
         gappy = np.flatnonzero(np.isnan(lowest))
         gaps = np.zeros(len(names), np.int64)

@@ -49,7 +49,7 @@ class Workbench:
         options: Options,
         style: Style,
         rest: Floats | None,
-    ) -> "Workbench":
+    ) -> Workbench:
         """Standardize, find the shares, and leave out the columns that say nothing, or nothing new.
 
         `rest` is each row's sum over the columns that the user left out, which may complete a whole.

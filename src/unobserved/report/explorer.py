@@ -1,7 +1,5 @@
 """The graph for a page's script: each view as a picture, and where in it the nodes and links lie."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 

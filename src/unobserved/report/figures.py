@@ -1,7 +1,5 @@
 """The figure that each kind of result gives for `plot`, a picture file or a notebook."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

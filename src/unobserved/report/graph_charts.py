@@ -1,7 +1,5 @@
 """The evidence behind a graph, as charts. Those whose numbers a result lacks are left out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle

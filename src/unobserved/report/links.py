@@ -1,7 +1,5 @@
 """Every link of a result, with all that a figure or a table says of it."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

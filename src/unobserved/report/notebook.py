@@ -1,7 +1,5 @@
 """A result in a notebook cell: small, and free of scripts, which notebook viewers strip."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from unobserved.export.pictures import drawing_for

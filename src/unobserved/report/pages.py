@@ -1,7 +1,5 @@
 """What the report and the notebook display share."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from functools import cache
 from typing import Any, NamedTuple

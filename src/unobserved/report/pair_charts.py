@@ -1,7 +1,5 @@
 """A pair as charts: the data with the fit in each direction, the lines of evidence, and any recovered mediator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING

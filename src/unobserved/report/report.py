@@ -1,7 +1,5 @@
 """One self-contained HTML page for a result. It loads nothing from anywhere."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

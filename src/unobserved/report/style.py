@@ -1,7 +1,5 @@
 """How nodes and links look, and the key that says so. Figures and pages share them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable
 from functools import cache

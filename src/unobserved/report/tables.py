@@ -1,7 +1,5 @@
 """A page's tables, as data for the script that sorts, filters and saves them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Which part of a graph is drawn, and the caption that says what is left out."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable

@@ -1,7 +1,5 @@
 """The columns that were regressed out before the search, as parts of the graph or apart from it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """A graph result as one flat list of nodes and one of arcs, for whatever draws or exports it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple

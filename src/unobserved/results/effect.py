@@ -1,5 +1,7 @@
 """The answer of `effect`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,7 +19,7 @@ class Quantity(NamedTuple):
     interval: Interval  # at 95%
     standard_error: float
 
-    def times(self, factor: float) -> "Quantity":
+    def times(self, factor: float) -> Quantity:
         """For a positive factor."""
         low, high = self.interval
         return Quantity(self.estimate * factor, (low * factor, high * factor), self.standard_error * factor)
@@ -109,7 +111,7 @@ class Effect(EffectDetails, Answer):
     interval: Interval | None = None
     standard_error: float | None = None
     percent: Quantity | None = None
-    arms: Mapping[str, "Effect"] = field(default_factory=dict)
+    arms: Mapping[str, Effect] = field(default_factory=dict)
     data: str = ""
 
     def to_dict(self) -> dict[str, Any]:
@@ -118,7 +120,7 @@ class Effect(EffectDetails, Answer):
         own = {name: plain(getattr(self, name)) for name in names}
         return own | {"arms": {level: arm.to_dict() for level, arm in self.arms.items()}} | super().to_dict()
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A figure of the estimates, their sensitivity to a further hidden cause, and any curve."""
         from unobserved.report.figures import effect_figure
 

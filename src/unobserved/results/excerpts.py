@@ -1,7 +1,5 @@
 """The few numbers from the table that a result keeps, so that its evidence can be drawn without the table."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial

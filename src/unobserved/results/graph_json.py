@@ -18,8 +18,6 @@ The layout of the bulky keys:
   `knowledge` those of `Knowledge`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from functools import partial

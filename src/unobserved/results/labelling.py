@@ -1,7 +1,5 @@
 """From a method's column numbers to a result with names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The lags of a result: its equations, and its delays in words."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from unobserved.core.errors import InputError

@@ -1,7 +1,5 @@
 """A methods paragraph that a paper can quote, with its references."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

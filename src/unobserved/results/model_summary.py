@@ -1,7 +1,5 @@
 """A fitted model in plain language."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any

@@ -8,8 +8,6 @@ Values are in standard deviations of the prepared x and y. `forward` and `backwa
 plot, and `point_rows` their positions. `index` and `preparation` are as in `graph_json`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

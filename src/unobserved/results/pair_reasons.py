@@ -1,7 +1,5 @@
 """Why a pair's score leans the way that it does."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

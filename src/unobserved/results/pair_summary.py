@@ -1,7 +1,5 @@
 """A pair result in plain language."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The one question to the user whose answer would settle most undirected edges."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING
 

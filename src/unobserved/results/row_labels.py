@@ -1,7 +1,5 @@
 """Row labels to JSON and back, keeping their type so that loaded values still align with the user's table."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """A linear structural equation model by name, and the one that a result stands for."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field

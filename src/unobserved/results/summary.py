@@ -1,7 +1,5 @@
 """A graph result in plain language. The report uses the same sentences."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set

@@ -1,7 +1,5 @@
 """How far a graph result can be trusted, in plain language."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any

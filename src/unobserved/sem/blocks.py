@@ -61,13 +61,13 @@ class Derivatives:
     weight: Floats  # a half for a variance, whose two terms are the same
 
     @classmethod
-    def of(cls, first: Ints, second: Ints, is_path: Flags, nodes: int) -> "Derivatives":
+    def of(cls, first: Ints, second: Ints, is_path: Flags, nodes: int) -> Derivatives:
         return cls(second, first + nodes * is_path, np.where(~is_path & (first == second), 0.5, 1.0))
 
-    def take(self, chosen: Ints) -> "Derivatives":
+    def take(self, chosen: Ints) -> Derivatives:
         return Derivatives(self.left[chosen], self.right[chosen], self.weight[chosen])
 
-    def information(self, gram: Floats, other: "Derivatives | None" = None) -> Floats:
+    def information(self, gram: Floats, other: Derivatives | None = None) -> Floats:
         """The Fisher information of one row, between these parameters and the others."""
         other = other or self
         left, right = gram[self.left] * self.weight[:, None], gram[self.right]

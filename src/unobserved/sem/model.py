@@ -51,7 +51,7 @@ class Model:
         covariances: Pairs = (),
         fixed_paths: Mapping[Pair, float] | None = None,
         fixed_covariances: Mapping[Pair, float] | None = None,
-    ) -> "Model":
+    ) -> Model:
         """A model from pairs of nodes, or from mappings of those pairs to starting values.
 
         Unless it is listed as the pair (node, node), a measured node's error variance is free, and a hidden node's
@@ -79,7 +79,7 @@ class Model:
     def is_variance(self) -> Flags:
         return ~self.is_path & (self.first == self.second)
 
-    def with_values(self, values: Floats) -> "Model":
+    def with_values(self, values: Floats) -> Model:
         return replace(self, values=values)
 
     def paths(self, values: Floats | None = None) -> dict[Pair, float]:

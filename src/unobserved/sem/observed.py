@@ -27,13 +27,13 @@ class Observed:
     coverage: Floats | None = None
 
     @classmethod
-    def from_correlations(cls, correlations: Correlations) -> "Observed":
+    def from_correlations(cls, correlations: Correlations) -> Observed:
         if correlations.plain:
             return cls(correlations.matrix, correlations.rows - correlations.dof_used)
         coverage = None if correlations.counts is None else correlations.counts / correlations.rows
         return cls(correlations.matrix, correlations.effective_rows(), coverage)
 
-    def take(self, columns: Ints) -> "Observed":
+    def take(self, columns: Ints) -> Observed:
         cells = np.ix_(columns, columns)
         rows = self.rows[cells] if isinstance(self.rows, np.ndarray) else self.rows
         return Observed(self.covariance[cells], rows, None if self.coverage is None else self.coverage[cells])

@@ -29,7 +29,7 @@ class LagMoments:
     squares: Floats  # (columns,)
     counts: Floats  # (columns,)
 
-    def __add__(self, other: "LagMoments") -> "LagMoments":
+    def __add__(self, other: LagMoments) -> LagMoments:
         return LagMoments(
             self.lags,
             self.products + other.products,

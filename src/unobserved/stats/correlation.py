@@ -36,7 +36,7 @@ class Moments:
     left_squares: Floats
     right_squares: Floats
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return Moments(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
     def correlations(self) -> Floats:

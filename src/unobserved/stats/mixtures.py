@@ -23,7 +23,7 @@ class Mixture:
     slopes: Floats  # (covariates, dimensions)
 
     @classmethod
-    def fit(cls, values: Floats, covariates: Floats, labels: Ints) -> "Mixture":
+    def fit(cls, values: Floats, covariates: Floats, labels: Ints) -> Mixture:
         """Starting from a class for each row."""
         weights = np.eye(labels.max() + 1)[labels]
         trust = np.ones_like(weights)
@@ -33,7 +33,7 @@ class Mixture:
         return mixture
 
     @classmethod
-    def _estimate(cls, values: Floats, covariates: Floats, weights: Floats, trust: Floats) -> "Mixture":
+    def _estimate(cls, values: Floats, covariates: Floats, weights: Floats, trust: Floats) -> Mixture:
         sizes, dimensions = weights.sum(axis=0) + 1e-9, values.shape[1]
         slopes = np.linalg.lstsq(np.hstack([covariates, weights]), values)[0][: covariates.shape[1]].astype(float)
         left = values - covariates @ slopes

@@ -39,7 +39,7 @@ def split_at_valleys(values: Floats, worth: float = 1.0) -> Ints:
         group = waiting.pop(0)
         rows = np.flatnonzero(labels == group)
         if len(rows) >= 3 * fewest and (beyond := _split_any(values[rows], fewest, worth)) is not None:
-            waiting += [group, labels.max() + 1]
+            waiting += [group, int(labels.max()) + 1]
             labels[rows[beyond]] = waiting[-1]
     return labels
 

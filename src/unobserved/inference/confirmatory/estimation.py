@@ -32,7 +32,7 @@ class Estimation:
     log_likelihood: float
 
     @classmethod
-    def of(cls, specification: Specification, rows: Rows, effective_share: float) -> "Estimation":
+    def of(cls, specification: Specification, rows: Rows, effective_share: float) -> Estimation:
         model = specification.model()
         if model.free.sum() > MOST_PARAMETERS:
             raise InputError(f"The model has {model.free.sum():,} free parameters; fit takes {MOST_PARAMETERS:,}.")

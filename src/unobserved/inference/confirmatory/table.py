@@ -86,7 +86,7 @@ def read_for_result(result: GraphResult, table: Any, keywords: Mapping[str, Any]
         try:
             check_same_rows(result, prepared)
             same = result.index is not None and result.index.equals(prepared.index)
-        except (InputError, KeyError):
+        except InputError, KeyError:
             same = False
         if not same:
             raise InputError(

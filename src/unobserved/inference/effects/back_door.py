@@ -31,7 +31,7 @@ class Precedence:
     tiers: Mapping[str, int]
 
     @classmethod
-    def of(cls, result: GraphResult, cause: str) -> "Precedence":
+    def of(cls, result: GraphResult, cause: str) -> Precedence:
         knowledge = result.knowledge or {}
         tiers = {name: number for number, tier in enumerate(knowledge.get("tiers", ())) for name in tier}
         required = nx.DiGraph(list(knowledge.get("required", ())))

@@ -27,7 +27,7 @@ class Estimate:
     gradient: Floats
     terms: int  # the coefficients that were fitted beside it, and itself
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.value - other.value, self.gradient - other.gradient, max(self.terms, other.terms))
 
     def quantity(self, moments: Moments) -> Quantity:

@@ -38,12 +38,12 @@ class Proxies:
         own = self.columns
         return list(dict.fromkeys(name for child in own for name in self.links[child] if name not in own))
 
-    def only(self, hidden: Collection[str]) -> "Proxies":
+    def only(self, hidden: Collection[str]) -> Proxies:
         """Those causes, and any others that share a child with them."""
         own = {child for name in hidden if name in self.children for child in self.children[name]}
         return replace(self, children={name: its for name, its in self.children.items() if own.intersection(its)})
 
-    def without(self, child: str) -> "Proxies":
+    def without(self, child: str) -> Proxies:
         children = {name: tuple(other for other in its if other != child) for name, its in self.children.items()}
         return replace(self, children=children)
 

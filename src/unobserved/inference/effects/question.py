@@ -39,10 +39,10 @@ class Finding(EffectDetails):
     reason: str = ""  # why there is no total, and what to do about it
     remarks: tuple[str, ...] = ()
 
-    def remarking(self, *remarks: str) -> "Finding":
+    def remarking(self, *remarks: str) -> Finding:
         return replace(self, remarks=(*self.remarks, *remarks))
 
-    def covering(self, *values: float | None) -> "Finding":
+    def covering(self, *values: float | None) -> Finding:
         """With the total's interval widened to hold these values too."""
         assert self.total is not None
         ends = [end for end in (*self.total.interval, *values) if end is not None]

@@ -70,7 +70,7 @@ class Study:
         self.replaced: dict[str, Floats] = {}  # arms, and columns that are wanted on another scale than the search's
         self.dof_used = 0
 
-    def without_design(self) -> "Study":
+    def without_design(self) -> Study:
         study = Study(self.prepared, Design(), self.groups is not None)
         study.replaced = self.replaced
         return study
@@ -105,7 +105,7 @@ class Study:
         enough = (~np.isnan(values)).sum() >= MIN_ROWS
         return bool(enough and np.nanstd(self.residuals(values[:, None])) > 1e-7 * np.nanstd(values) > 0)
 
-    def moments(self, names: Iterable[str], extra: Mapping[str, Floats] | None = None) -> "Moments":
+    def moments(self, names: Iterable[str], extra: Mapping[str, Floats] | None = None) -> Moments:
         names, extra = list(dict.fromkeys(names)), extra or {}
         values = self.residuals(np.column_stack([*map(self.raw, names), *extra.values()]))
         if len(values) - self.dof_used < values.shape[1] + 3:

@@ -86,7 +86,7 @@ class Model:
         share = 1 / (1 + np.exp(-np.clip(self.outlier_log_odds, -20, 20)))
         return (1 - share) * np.maximum(probabilities, 0) + share * self.table.effect.shares
 
-    def optimized(self, steps: int = _STEPS, **flags: bool) -> "Model":
+    def optimized(self, steps: int = _STEPS, **flags: bool) -> Model:
         model = replace(self, **flags)  # type: ignore[arg-type]
         chain, preconditioner = model.problem()
         tolerance = 0.05 + 2e-5 * self.table.counts.sum()

@@ -18,12 +18,12 @@ class Curve(NamedTuple):
     low: Floats
     high: Floats
 
-    def reading(self, centre: float, unit: float) -> "Curve":
+    def reading(self, centre: float, unit: float) -> Curve:
         """With the input in other units."""
         order = slice(None, None, 1 if unit > 0 else -1)
         return Curve(centre + unit * self.inputs[order], self.mean[order], self.low[order], self.high[order])
 
-    def writing(self, centre: float, unit: float) -> "Curve":
+    def writing(self, centre: float, unit: float) -> Curve:
         """With the output in other units."""
         low, high = (self.low, self.high) if unit > 0 else (self.high, self.low)
         return Curve(self.inputs, centre + unit * self.mean, centre + unit * low, centre + unit * high)
@@ -65,7 +65,7 @@ class Fit:
     training: Floats | None = None
     objection: str | None = None
 
-    def in_units(self, cause: tuple[float, float], effect: tuple[float, float]) -> "Fit":
+    def in_units(self, cause: tuple[float, float], effect: tuple[float, float]) -> Fit:
         """The same fit for a cause and an effect that are each `centre + unit * standardized`."""
         stages = list(self.stages)
         if stages:
@@ -78,7 +78,7 @@ class Fit:
             predictions=None if self.predictions is None else effect[0] + effect[1] * self.predictions,
         )
 
-    def for_rows(self, rows: Ints) -> "Fit":
+    def for_rows(self, rows: Ints) -> Fit:
         """The same fit with its values by row taken from `rows`."""
         latent, predictions = (None if values is None else values[rows] for values in (self.latent, self.predictions))
         return replace(self, latent=latent, predictions=predictions)
@@ -99,7 +99,7 @@ class Finding:
     p_value: float | None = None
     evidence: Mapping[str, float] = field(default_factory=dict)
 
-    def swapped(self) -> "Finding":
+    def swapped(self) -> Finding:
         """The finding with x and y in each other's place."""
         return replace(
             self,
@@ -110,7 +110,7 @@ class Finding:
             evidence={name: -value for name, value in self.evidence.items()},
         )
 
-    def withheld(self, objection: str) -> "Finding":
+    def withheld(self, objection: str) -> Finding:
         """Undecided after all, with no probabilities: they rest on an assumption that the data break."""
         fits = [self.forward, self.backward]
         fits[self.score < 0] = replace(fits[self.score < 0], objection=objection)

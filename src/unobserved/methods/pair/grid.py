@@ -25,7 +25,7 @@ class Axis(NamedTuple):
         """The coefficients of the spline nearest to one value a bin."""
         return (self.shares * values) @ self.basis
 
-    def halved(self) -> tuple["Axis", Floats]:
+    def halved(self) -> tuple[Axis, Floats]:
         """The same splines on half as many bins, and the matrix that merges the bins."""
         half = BINS // 2
         step = 1 if np.count_nonzero(self.shares) <= half else 2
@@ -79,10 +79,10 @@ class Table(NamedTuple):
     hidden: Axis  # of every mediator
     counts: Floats  # (BINS, BINS)
 
-    def reversed(self) -> "Table":
+    def reversed(self) -> Table:
         return Table(self.effect, self.cause, self.hidden, np.ascontiguousarray(self.counts.T))
 
-    def halved(self) -> "Table":
+    def halved(self) -> Table:
         """A rougher table, on which the same parameters mean the same and cost a third as much to try."""
         (cause, rows), (effect, columns) = self.cause.halved(), self.effect.halved()
         return Table(cause, effect, self.hidden.halved()[0], rows @ self.counts @ columns.T)
@@ -93,7 +93,7 @@ class Binned(NamedTuple):
     cause_bins: Ints
     effect_bins: Ints
 
-    def reversed(self) -> "Binned":
+    def reversed(self) -> Binned:
         return Binned(self.table.reversed(), self.effect_bins, self.cause_bins)
 
 

@@ -179,5 +179,5 @@ def _weigh(problem: Problem, posterior: Floats, worth: float) -> tuple[Floats, f
     within = np.nan_to_num(_remove(values.T, labels, worth)[0])
     along = within @ principal_axes(within)[:, 0]
     along *= np.sign((along**3).sum())
-    slices = np.searchsorted(np.quantile(along, np.linspace(0, 1, max(labels.max(), 2) + 2)[1:-1]), along)
+    slices = np.searchsorted(np.quantile(along, np.linspace(0, 1, max(int(labels.max()), 2) + 2)[1:-1]), along)
     return posterior, min(evidence, score - FlexibleGraph(problem, values, slices, worth).score())

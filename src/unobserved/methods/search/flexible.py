@@ -53,7 +53,7 @@ class FlexibleGraph:
             model.choose_parents(model.nodes)
             model.improve(model.nodes)
 
-    def score(self, like: "FlexibleGraph | None" = None) -> float:
+    def score(self, like: FlexibleGraph | None = None) -> float:
         """In nats over independent Gaussian columns; given `like`, with its directions among the columns."""
         model = self.model if like is None else self._directed_like(like)
         rows, sizes = len(self.labels) * self.worth, np.bincount(self.labels)
@@ -61,7 +61,7 @@ class FlexibleGraph:
         score += self.worth * sizes @ np.log(sizes.clip(1) / sizes.sum()) - (len(sizes) - 1) / 2 * np.log(rows)
         return float(score + sum(self._noise_gain(model, node) for node in np.flatnonzero(~self.table.coarse).tolist()))
 
-    def _directed_like(self, other: "FlexibleGraph") -> Model:
+    def _directed_like(self, other: FlexibleGraph) -> Model:
         model, node_of, source = self.model.copy(), np.argsort(self.table.source).tolist(), other.table.source
         model.rewire(
             {

@@ -21,7 +21,7 @@ class Measurement:
     error: float = 0.0
 
     @classmethod
-    def exact(cls, columns: int) -> "Measurement":
+    def exact(cls, columns: int) -> Measurement:
         return cls(np.tile(np.eye(1, TERMS), (columns, 1)))
 
     @property

@@ -150,7 +150,7 @@ class Model:
             self.score(), *state, self.hidden.copy(), self.higher.copy(), self.posterior_covariance.copy(), *rows
         )
 
-    def copy(self) -> "Model":
+    def copy(self) -> Model:
         twin = copy(self)
         twin.network = Network._make(np.array(part) for part in self.network)
         twin.hidden, twin.higher, twin.random = self.hidden.copy(), self.higher.copy(), deepcopy(self.random)

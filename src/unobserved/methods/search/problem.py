@@ -24,7 +24,7 @@ class Problem:
     controls: Controls
 
     @classmethod
-    def of(cls, sample: Sample, tolerance: float, controls: Controls, repair: bool = True) -> "Problem":
+    def of(cls, sample: Sample, tolerance: float, controls: Controls, repair: bool = True) -> Problem:
         table = read_columns(sample, tolerance, controls.seed, repair)
         correlations = correlate(table.sample, controls)
         constraints = controls.constraints and controls.constraints.among(table.source)

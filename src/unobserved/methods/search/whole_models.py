@@ -30,7 +30,7 @@ _SLACK, _SLACK_AN_EDGE = 15.0, 0.25
 class BareGraph:
     """A graph with nothing hidden. The search for its order is finished only where that could matter."""
 
-    def __init__(self, whole: "WholeModels", measurement: Measurement, tolerance: float) -> None:
+    def __init__(self, whole: WholeModels, measurement: Measurement, tolerance: float) -> None:
         self._whole, self.measurement, self._shaken = whole, measurement, False
         self.model = whole.problem.bare_graph(whole.recorded, measurement, tolerance)
         self._score: float | None = None

@@ -19,7 +19,7 @@ class Grid:
     weights: Floats  # of each step's equations. They are not in the values, where they would distort the lags.
 
     @classmethod
-    def of(cls, values: Floats, groups: Ints | None, timing: Timing) -> "Grid":
+    def of(cls, values: Floats, groups: Ints | None, timing: Timing) -> Grid:
         """From weighted rows of shape (rows, columns), sorted by group and step."""
         steps, weights = timing.steps, timing.adjustment.weights if timing.adjustment else np.ones(len(values))
         strides = np.diff(steps, prepend=steps[0])
@@ -47,10 +47,10 @@ class Grid:
         """The recorded steps that have so many before them."""
         return np.flatnonzero((self.ages >= lags) & (self.rows >= 0))
 
-    def columns(self, order: Ints) -> "Grid":
+    def columns(self, order: Ints) -> Grid:
         return replace(self, values=self.values[order])
 
-    def thinned(self, most: int) -> "Grid":
+    def thinned(self, most: int) -> Grid:
         """At most so many steps, in evenly spaced blocks."""
         if len(self.runs) <= most:
             return self

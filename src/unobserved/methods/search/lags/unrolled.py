@@ -105,7 +105,7 @@ class Unrolled:
             fit = self.model.regression(child, parents)[-1]
             weights[child, [*parents, child]] = np.append(-fit[:-1], 1) / np.sqrt(fit[-1])
         by_lag = weights.reshape(self.columns, self.lags + 1, self.columns).transpose(1, 0, 2)
-        return np.ascontiguousarray(by_lag[: max(np.flatnonzero(by_lag.any(axis=(1, 2))).max(), 1) + 1])
+        return np.ascontiguousarray(by_lag[: np.flatnonzero(by_lag.any(axis=(1, 2))).max(initial=1) + 1])
 
     @property
     def scoring(self) -> Scoring:
