@@ -69,12 +69,46 @@ def with_feedback(seed, **options):
     return replace(noise, data=data, arrows=tuple(map(tuple, data.columns.to_numpy()[np.argwhere(linked)])))
 
 
+def recorded(record, site_effect=0.0):
+    """The maker of networks whose standardized columns pass through `record`, after a shift for each of 8 sites."""
+
+    def make(seed, **options):
+        system, rng = unobserved.simulate.network(seed, **options), np.random.default_rng([seed, 2])
+        data, site = (system.data - system.data.mean()) / system.data.std(), rng.integers(8, size=len(system.data))
+        data += rng.normal(0, site_effect, (8, data.shape[1]))[site]
+        data[:] = record(data / data.std(), rng)
+        return replace(system, data=data.assign(site=site) if site_effect else data)
+
+    return {"make": make, "variables": 12, "rows": 2000}
+
+
+def yes_or_no(share):
+    def record(data, rng):
+        cut = data.iloc[:, ::3]
+        return data.assign(**(cut > cut.quantile(1 - share)).astype(float))
+
+    return record
+
+
+def counts(data, rng):
+    return rng.poisson(np.exp(rng.uniform(0, 3.5, data.shape[1]) + 0.6 * data.clip(-5, 5)))
+
+
+RECORDED = {
+    "A third of the columns yes/no, at 8 sites": recorded(yes_or_no(0.5), 0.4),
+    "A third of the columns yes/no, with 5% yes": recorded(yes_or_no(0.05)),
+    "Ceilings, at 8 sites": recorded(lambda data, rng: data.clip(upper=1.3), 0.4),
+    "Poisson counts with means of 1 to 40": recorded(counts),
+    "Poisson counts, at 8 sites": recorded(counts, 0.4),
+}
+
+
 def runs(options, tables):
     options = BASE | options
     make = options.pop("make", unobserved.simulate.network)
     for seed in range(tables):
         system = make(seed, **options)
-        yield unobserved.discover(system.data), system
+        yield unobserved.discover(system.data, group="site" if "site" in system.data else None), system
 
 
 def mediator_rates(tables):
@@ -92,7 +126,8 @@ def mediator_rates(tables):
 
 def main(tables, only=""):
     with_hidden = WITH_HIDDEN | {"Two children also linked directly": {"make": with_linked_siblings}}
-    nothing_hidden = NOTHING_HIDDEN | {"Three two-way links": {"make": with_feedback}}
+    with_hidden |= {name: options | {"hidden": 2} for name, options in RECORDED.items()}
+    nothing_hidden = NOTHING_HIDDEN | {"Three two-way links": {"make": with_feedback}} | RECORDED
     print("| Hidden causes | Confounded pairs: precision | Recall | F1 | Links, F1 |\n|---|---|---|---|---|")
     for name, options in with_hidden.items():
         if only in name:

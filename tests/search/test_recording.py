@@ -66,6 +66,15 @@ def test_floors_that_a_covariate_fills_link_nothing():
     assert (result.hidden, result.edges) == ((), ())
 
 
+def test_the_rates_behind_small_counts_are_seldom_hidden():
+    rng, claims = np.random.default_rng(0), 0
+    for seed in range(30):
+        logs = unobserved.simulate.network(seed, variables=12, rows=2000, hidden=0).data
+        rates = np.exp(1.5 + 0.5 * ((logs - logs.mean()) / logs.std()).clip(-5, 5))
+        claims += bool(unobserved.discover(rng.poisson(rates)).hidden)
+    assert claims <= 5  # half of each column is Poisson noise
+
+
 def test_a_treatment_acts_through_its_own_levels():
     rng = np.random.default_rng(0)
     treated = rng.integers(0, 2, 2000)
@@ -96,3 +105,10 @@ def test_amounts_that_multiply_are_logged_and_those_that_add_are_not():
     assert "Took logarithms" in unobserved.inspect(np.exp(0.4 * table)).summary()
     noise = np.random.default_rng(0).gamma(2, size=(3000, 7))
     assert "Took logarithms" not in unobserved.inspect(noise[:, 1:] + noise[:, :1]).summary()
+
+
+def test_a_scale_in_shuffled_pairs_is_no_row_counter():
+    table = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 3)), columns=list("abc"))
+    table.iloc[:2] = [[1, 1, 1], [2, 2, 2]]
+    table["pair"] = np.r_[0, 0, 1:100, 1:100]  # only the first two stand together
+    assert not unobserved.inspect(table, group="pair").left_out

@@ -1,6 +1,7 @@
 """The numbers that every method starts from."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from unobserved.core.arrays import Floats, Ints
 
@@ -58,6 +59,8 @@ class Sample:
         Where lags are to be looked for.
     unadjusted : array of the shape of `values`, optional
         The columns before anything was regressed out. That hides their levels, floors and ceilings, and bends curves.
+    counting_error : mapping
+        For each column of counts, the share of its variance that Poisson sampling accounts for.
     """
 
     values: Floats
@@ -67,6 +70,7 @@ class Sample:
     independent: bool = False
     timing: Timing | None = None
     unadjusted: Floats | None = None
+    counting_error: Mapping[int, float] = field(default_factory=dict)
 
     @property
     def recorded(self) -> Floats:

@@ -108,7 +108,8 @@ def with_columns(prepared: Prepared, names: Sequence[str]) -> Prepared:
     constraints = prepared.constraints and prepared.constraints.among(columns)
     own = prepared.sample
     unadjusted = None if own.unadjusted is None else take_columns(own.unadjusted, columns)
-    sample = replace(own, values=take_columns(own.values, columns), unadjusted=unadjusted)
+    errors = {place: share for place, column in enumerate(columns) if (share := own.counting_error.get(column))}
+    sample = replace(own, values=take_columns(own.values, columns), unadjusted=unadjusted, counting_error=errors)
     return replace(prepared, sample=sample, names=tuple(names), constraints=constraints)
 
 

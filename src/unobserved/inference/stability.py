@@ -109,7 +109,10 @@ def half_sample(sample: Sample, units: Units, seed: int, number: int) -> Sample:
     groups = None if sample.groups is None else np.unique(sample.groups[kept], return_inverse=True)[1]
     timing = sample.timing and sample.timing.of_rows(kept, _apart(sample.timing.steps, kept, sample.groups))
     unadjusted = None if sample.unadjusted is None else sample.unadjusted[kept]
-    return Sample(values, groups, math.ceil(sample.dof_used / 2), None, sample.independent, timing, unadjusted)
+    dof_used = math.ceil(sample.dof_used / 2)
+    return replace(
+        sample, values=values, groups=groups, timing=timing, dof_used=dof_used, census=None, unadjusted=unadjusted
+    )
 
 
 def _apart(steps: Ints, kept: Ints, groups: Ints | None) -> Ints:

@@ -129,8 +129,8 @@ def _prepare_rows(
         first_units, kinds = work.units | first_units, kinds | dict.fromkeys(scored, "nominal")
         ledger.steps.append(f"Scored the levels by how the other columns differ between them: {listing(scored)}.")
     removed = [name for name in nodes if name not in scored]
-    needed = design and method not in ("pc", "rlci")
-    before = dict(zip(variables.names, work.standard.T.copy(), strict=True)) if needed or removed else {}
+    searched = method not in ("pc", "rlci")
+    before = dict(zip(variables.names, work.standard.T.copy(), strict=True)) if (design and searched) or removed else {}
     treatment = _take_out(work, design, counts, depth, options)
     notes, undecidable = undo_totals(work)
     notes += [_DEPTH_OF_FEW] if treatment == "modelled" else []
@@ -171,7 +171,13 @@ def _prepare_rows(
         knowledge.constraints([*names, *removed], known)  # refuses unknown names
     prepared = Prepared(
         sample=Sample(
-            work.standard, covariates.groups, work.dof_used, None, independent, timing, recorded if before else None
+            work.standard,
+            covariates.groups,
+            work.dof_used,
+            independent=independent,
+            timing=timing,
+            unadjusted=recorded if before else None,
+            counting_error=work.counting_error(counts) if searched else {},
         ),
         names=names,
         index=frame.index if len(rows) == len(frame) and (np.diff(rows) > 0).all() else frame.index[rows],

@@ -116,6 +116,14 @@ class Workbench:
             self.units[name] = Unit(mean, spread, "log1p") if counts else Unit(mean, spread, "log", shift)
         return names
 
+    def counting_error(self, counts: Collection[str]) -> dict[int, float]:
+        """Given its rate, f(X) of a Poisson count varies by nearly the mean of X (f(X) - f(X - 1)) squared."""
+        shares = {}
+        for column in np.flatnonzero(self.among(counts)).tolist():
+            own, unit = self.variables.values[:, column], self.units[self.variables.names[column]]
+            shares[column] = float(np.nanmean(own * np.log1p(1 / np.maximum(own, 1)) ** 2) / unit.scale**2)
+        return shares
+
     def levelled(self, names: Collection[str]) -> tuple[Floats, Floats]:
         """These logged columns in the unit of a factor that multiplies them all, and the size of that unit in each."""
         columns = self.among(names)

@@ -17,7 +17,7 @@ from unobserved.methods.search.factor_evidence import weigh_factors
 from unobserved.methods.search.factors import put_levels_first
 from unobserved.methods.search.findings import Describer
 from unobserved.methods.search.graph_end import GraphEnd
-from unobserved.methods.search.levels import read_levels
+from unobserved.methods.search.levels import possibly_lost, read_levels
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.orientation import Orienter
@@ -96,7 +96,7 @@ def _from_factors(whole: WholeModels, measurement: Measurement, bare: Model, val
         return None
     if (margin := _margin(whole, measurement, found, score())) <= settings.FIRST_MARGIN * bare.scoring.nats:
         return None
-    model, verdicts = weigh_factors(found.model, margin, measurement.lost, whole.problem.controls)
+    model, verdicts = weigh_factors(found.model, margin, possibly_lost(whole.problem), whole.problem.controls)
     return _Claim(found, _describe(whole, model, verdicts, values)) if verdicts else None
 
 
@@ -107,7 +107,10 @@ def _margin(whole: WholeModels, measurement: Measurement, found: FactorModel, ba
     # A factor that one column follows far better than the rest is what error in that column would leave.
     unlike = float(np.mean([look_alike(found.model, node) is None for node in found.model.hidden]))
     charge = settings.EQUAL_ERRORS * found.model.columns * unlike
-    readings = [(graph.measurement, charge) for graph in whole.noisy_graphs(measurement)[:1]] + [(measurement, 0.0)]
+    noisy = [graph.measurement for graph in whole.noisy_graphs(measurement)]
+    readings = [(one, charge) for one in noisy if one.counting is None][:1]
+    readings += [(one, 0.0) for one in noisy if one.counting is not None][:1]  # these errors are known, not assumed
+    readings += [(measurement, 0.0)]
     readings += [(whole.as_recorded, 0.0)] if measurement.lost.any() else []
     tolerances = [one for one in whole.tolerances() if one <= found.model.scoring.tolerance]
     for reading, charge in readings:

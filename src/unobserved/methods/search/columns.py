@@ -22,6 +22,7 @@ class Columns:
     sample: Sample  # the same values, with their groups
     ties: Floats  # the chance that two values of a column are equal
     few_levels: Flags
+    counting_error: Floats  # see `Sample`; 0 for other columns
     coarse: Flags  # has no usable shape
     censored: int  # columns with a floor or a ceiling
     repaired: int  # cells
@@ -59,7 +60,9 @@ def read_columns(sample: Sample, tolerance: float, seed: int, repair: bool = Tru
         standardize(values)
     dof_used = round(sample.dof_used * len(rows) / len(sample.values))
     read = Sample(values.T, groups, dof_used, independent=sample.independent)
-    return Columns(values, source, rows, read, ties, few_levels, coarse, len({column for column, _ in piled}), repaired)
+    counting = np.array([sample.counting_error.get(column, 0.0) for column in source.tolist()])
+    censored = len({column for column, _ in piled})
+    return Columns(values, source, rows, read, ties, few_levels, counting, coarse, censored, repaired)
 
 
 def _glance(values: Floats) -> Floats:

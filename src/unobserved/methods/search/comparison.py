@@ -46,7 +46,7 @@ class ModelComparison:
     """After `weigh_all`, `verdicts` covers each hidden node, and `near_misses` has the families that fell short."""
 
     def __init__(self, model: Model, residuals: Residuals, controls: Controls, rounding: Floats) -> None:
-        self.rounding = rounding  # the share of each column's variance that is lost to few levels
+        self.rounding = rounding  # the share of each column's variance that is lost to few levels, or to counting
         self.model, self.residuals, self.controls = model, residuals, controls
         self.verdicts: dict[int, Verdict] = {}
         self.near_misses: set[tuple[int, ...]] = set()

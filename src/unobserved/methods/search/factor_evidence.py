@@ -13,6 +13,7 @@ from unobserved.methods.search.score import log_likelihood, whole_score
 from unobserved.methods.search.shape import MEASUREMENT_ERROR
 
 _REFUTED = -1.0  # penalties
+_HUB = 12  # children
 _SAME_THING = 1.0  # nats of log-likelihood, within which a factor is its closest column
 
 
@@ -20,7 +21,8 @@ def weigh_factors(model: Model, margin: float, lost: Floats, controls: Controls)
     """Drop each factor that is refuted, add factors of factors, and give each one's evidence.
 
     The factors have won together, by `margin` nats. If one that is not just a column with a small error also wins
-    alone, those that merely tie stay. Otherwise there are no verdicts. `lost` is what rounding takes from each column.
+    alone, those that merely tie stay. Otherwise there are no verdicts. `lost` is what rounding or counting takes from
+    each column.
     """
     nats, verdicts = model.scoring.nats, dict[int, Verdict]()
     while waiting := [node for node in model.hidden if node not in verdicts]:
@@ -81,9 +83,10 @@ def _beyond_one_column(model: Model, node: int) -> float:
 
 
 def _beyond_one_quantity(model: Model, node: int, lost: Floats) -> float:
-    """The same if the factor is no more than the quantity behind one rounded child."""
+    """The same if the factor is no more than the quantity behind one rounded or counted child."""
     closest = look_alike(model, node, lost=lost)
-    if closest is None or not lost[closest]:
+    # Among many very noisy children, one always could be.
+    if closest is None or not lost[closest] or len(model.children(node)) > _HUB:
         return np.inf
     free, tied = model.copy(), model.copy()
     free.refit(node)

@@ -5,7 +5,7 @@ from unobserved.methods.search import candidates, curves, tidying
 from unobserved.methods.search.comparison import ModelComparison
 from unobserved.methods.search.findings import Describer
 from unobserved.methods.search.hidden import HiddenSearch
-from unobserved.methods.search.levels import as_rounded
+from unobserved.methods.search.levels import possibly_lost
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.orientation import Orienter
@@ -26,9 +26,7 @@ class GraphEnd:
             self.orienter.climb(controls)
         self.straightener = curves.Straightener(model, self.residuals, measurement, problem.correlations.matrix)
         self.straightener.update()
-        # A column that fits better as it stands may still be cut from a quantity that is not Gaussian.
-        rounding = as_rounded(problem.sample, problem.table, problem.constraints).lost
-        self.comparison = ModelComparison(model, self.residuals, controls, rounding)
+        self.comparison = ModelComparison(model, self.residuals, controls, possibly_lost(problem))
 
     def add_hidden(self) -> None:
         search = HiddenSearch(self.comparison)

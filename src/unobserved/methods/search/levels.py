@@ -38,6 +38,12 @@ def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) 
     return Measurement(coefficients)
 
 
+def possibly_lost(problem: Problem) -> Floats:
+    """The share of each column that rounding or counting may have taken, even where it fits better as it stands."""
+    rounding = as_rounded(problem.sample, problem.table, problem.constraints).lost
+    return np.maximum(rounding, np.minimum(problem.table.counting_error, settings.MOST_ERROR))
+
+
 def read_levels(whole: WholeModels) -> Measurement:
     problem, table = whole.problem, whole.problem.table
     exact = Measurement.exact(len(table.values)).coefficients

@@ -15,10 +15,14 @@ from unobserved.stats.polychoric import TERMS, latent_correlations, recorded_cor
 
 @dataclass(frozen=True)
 class Measurement:
-    """`coefficients` are those of `stats.polychoric`. `error` is the share of each column's variance that is error."""
+    """`coefficients` are those of `stats.polychoric`. `error` is the share of a column's variance that is error.
+
+    That is the same in all, unless `counting` gives each its own.
+    """
 
     coefficients: Floats
     error: float = 0.0
+    counting: Floats | None = None
 
     @classmethod
     def exact(cls, columns: int) -> Measurement:
@@ -31,21 +35,29 @@ class Measurement:
     @property
     def lost(self) -> Floats:
         """The share of each quantity's variance that its column does not show."""
-        return 1 - self.coefficients[:, 0] ** 2 * (1 - self.error)
+        return 1 - self.coefficients[:, 0] ** 2 * self._reliability
+
+    @property
+    def _reliability(self) -> Floats:
+        return np.full(len(self.coefficients), 1 - self.error) if self.counting is None else 1 - self.counting
+
+    @property
+    def _attenuation(self) -> Floats:
+        return np.sqrt(np.outer(self._reliability, self._reliability))
 
     def correct(self, recorded: Floats) -> Floats:
         """The covariance of the quantities, from that of the columns."""
         if not self.lost.any():
             return recorded
         scales = np.sqrt(np.outer(recorded.diagonal(), recorded.diagonal()))
-        matrix = latent_correlations(recorded / scales, self.coefficients) / (1 - self.error)
+        matrix = latent_correlations(recorded / scales, self.coefficients) / self._attenuation
         np.fill_diagonal(matrix, 1)
         return make_definite(matrix) * scales
 
     def record(self, behind: Floats) -> Floats:
         """The reverse of `correct`."""
         scales = np.sqrt(np.outer(behind.diagonal(), behind.diagonal()))
-        return recorded_correlations(behind / scales * (1 - self.error), self.coefficients) * scales
+        return recorded_correlations(behind / scales * self._attenuation, self.coefficients) * scales
 
     def efficiency(self, recorded: Floats) -> Floats:
         """For each column, what a row is worth beside one of the quantity itself, in a test of a partial correlation.

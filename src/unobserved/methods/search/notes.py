@@ -33,7 +33,7 @@ def write_notes(problem: Problem, outcome: Outcome, within_classes: bool) -> Ite
         yield f"Columns with few levels that were taken as rounded quantities (polychoric correlations): {rounded:,}."
     if measurement.error:
         yield (
-            f"The table fits best if about {measurement.error:.0%} of each column's variance is measurement error. "
+            f"The table fits best if about {measurement.error:.0%} of a column's variance is measurement error. "
             "Links are those among the true values."
         )
     if outcome.crowded:

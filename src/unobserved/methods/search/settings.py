@@ -26,6 +26,8 @@ EVEN_SPLIT = 0.63  # the variance that yes and no keep at best; where less is ke
 # How a table may have been recorded.
 LOOSER = (0.025, 0.04, 0.06)  # further tolerances, for a model of factors and its rivals; questionnaires need them
 ERRORS = (0.08, 0.15, 0.21, 0.27, 0.33)  # shares of every column's variance; more than that is a factor
+COUNTING = (0.85, 1.0, 1.15)  # times the Poisson error of counts, which is rough, as is their logarithm
+MOST_ERROR = 0.7  # beyond it, corrected correlations are mostly noise
 EQUAL_ERRORS = 1.0  # nats a column, when factors meet that rival: their indicators' errors are free to differ
 OVER_ERROR = 1.0  # by which hidden causes must beat the error that would replace them
 AS_RECORDED = 5.0  # nats by which a column's own levels must beat a quantity behind them

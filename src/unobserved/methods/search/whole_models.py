@@ -136,6 +136,7 @@ class WholeModels:
             graphs.append(graph := self.bare(noisy))
             if graph.score() + graph.slack < max(one.score() for one in graphs):
                 break
+        graphs += map(self.bare, self._as_counted(measurement))
         return sorted(graphs, key=lambda graph: -graph.score())
 
     def likeliest_error(self, measurement: Measurement, bare: float) -> Measurement | None:
@@ -153,3 +154,12 @@ class WholeModels:
             noisy = Measurement(measurement.coefficients, error)
             if self.levels[-1] > spread * noisy.lost.min() and not self.problem.controls.out_of_time():
                 yield noisy
+
+    def _as_counted(self, measurement: Measurement) -> Iterator[Measurement]:
+        """With the error that sampling gives counts, which may be larger than any other and differs by column."""
+        shares = self.problem.table.counting_error
+        exact = np.where(shares[:, None] > 0, self.as_recorded.coefficients, measurement.coefficients)
+        for scale in settings.COUNTING if self.measurable and shares.mean() > settings.ERRORS[0] else ():
+            if not self.problem.controls.out_of_time():
+                own = np.minimum(scale * shares, settings.MOST_ERROR)
+                yield Measurement(exact, float(own.mean()), own)
