@@ -15,6 +15,7 @@ import numpy as np
 from unobserved.core.arrays import Floats, Ints
 from unobserved.core.sample import Sample
 from unobserved.core.structure import Evidence, Latent
+from unobserved.core.threads import map_threads
 from unobserved.methods.search import settings
 from unobserved.methods.search.columns import standardize
 from unobserved.methods.search.findings import UNIT
@@ -158,8 +159,11 @@ def _weigh(problem: Problem, posterior: Floats, worth: float) -> tuple[Floats, f
     labels = posterior[table.rows[rows]].argmax(axis=1)
     ratios = _remove(table.values[:, rows].T, labels, worth)[1]
     values = table.values[np.argsort(-ratios.round(9), kind="stable")[:_COMPARED], rows]
-    classed = FlexibleGraph(problem, values, labels, worth)
-    score = classed.score()
+
+    def scored(labels: Ints | None) -> tuple[FlexibleGraph, float]:
+        return (graph := FlexibleGraph(problem, values, labels, worth)), graph.score()
+
+    (classed, score), (bare, bare_score) = map_threads(scored, [labels, None], min(problem.controls.workers, 2))
     while posterior.shape[1] > 2 and not problem.controls.out_of_time():
         overlap = np.sqrt(posterior.T) @ np.sqrt(posterior)
         overlap /= np.sqrt(np.outer(overlap.diagonal(), overlap.diagonal()))
@@ -167,12 +171,12 @@ def _weigh(problem: Problem, posterior: Floats, worth: float) -> tuple[Floats, f
         fewer = np.column_stack(
             [np.delete(posterior, [first, second], axis=1), posterior[:, first] + posterior[:, second]]
         )
-        merged = FlexibleGraph(problem, values, fewer[table.rows[rows]].argmax(axis=1), worth)
-        if (merged_score := merged.score()) < score:
+        merged, merged_score = scored(fewer[table.rows[rows]].argmax(axis=1))
+        if merged_score < score:
             break
         posterior, classed, score = fewer, merged, merged_score
-    labels, bare = posterior[table.rows[rows]].argmax(axis=1), FlexibleGraph(problem, values, None, worth)
-    evidence = score - max(bare.score(), bare.score(like=classed))
+    labels = posterior[table.rows[rows]].argmax(axis=1)
+    evidence = score - max(bare_score, bare.score(like=classed))
     if evidence < _margin(problem, worth):
         return posterior, evidence
     # Any grouping helps where a curve is too sharp for the graph. Slices through the classes help as much, then.
@@ -180,4 +184,4 @@ def _weigh(problem: Problem, posterior: Floats, worth: float) -> tuple[Floats, f
     along = within @ principal_axes(within)[:, 0]
     along *= np.sign((along**3).sum())
     slices = np.searchsorted(np.quantile(along, np.linspace(0, 1, max(int(labels.max()), 2) + 2)[1:-1]), along)
-    return posterior, min(evidence, score - FlexibleGraph(problem, values, slices, worth).score())
+    return posterior, min(evidence, score - scored(slices)[1])
