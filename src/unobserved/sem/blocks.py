@@ -21,7 +21,7 @@ from unobserved.sem.model import Model
 
 _MOST_AT_ONCE = 800  # free parameters in one information matrix
 _PART = 100
-_SMALL = 18  # nodes, up to which a step takes no longer than for two
+_SMALL = 30  # nodes, up to which a step takes little longer than for two
 
 
 def partition(model: Model) -> tuple[list[int], list[list[int]]]:
