@@ -96,13 +96,17 @@ def as_proxy(model: Model, hidden: int, column: int, cap: float) -> bool:
     inherited = [parent for parent in model.parents(column) if parent != hidden]
     plan = {other: sorted({hidden, *model.parents(other)} - {column}) for other in model.children(column)}
     plan |= {hidden: sorted({*model.parents(hidden), *inherited} - {column}), column: [hidden]}
-    if (model.network.penalty[column, inherited] < 0).any() or not model.rewire(plan):
-        return False
-    model.refit(hidden, column, cap)
-    # The error may be all that some edges nearby were for.
-    model.choose_parents([node for node in plan if node != column])
-    model.refit(hidden, column, cap)
-    return True
+    # Standing for the column, it takes over what knowledge allows or requires of that.
+    penalty, own = model.network.penalty, model.network.penalty[hidden].copy()
+    theirs = penalty[column, inherited]
+    penalty[hidden, inherited] = np.where((theirs < 0) | np.isinf(own[inherited]), theirs, own[inherited])
+    if allowed := model.rewire(plan):
+        model.refit(hidden, column, cap)
+        # The error may be all that some edges nearby were for.
+        model.choose_parents([node for node in plan if node != column])
+        model.refit(hidden, column, cap)
+    penalty[hidden] = own
+    return allowed
 
 
 def collapse(model: Model, hidden: int, column: int) -> bool:
