@@ -156,3 +156,20 @@ def test_many_weak_links_are_no_hidden_cause(seed):
         values[:, column] += 2 * effect / max(effect.std(), 1)
         values[:, column] /= values[:, column].std()
     assert not unobserved.discover(values).hidden
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cause_whose_children_form_a_chain(seed):
+    effects = {name: {} for name in "upqrst"} | {
+        "a": {"u": 1, "p": 0.7, "t": 0.7},
+        "b": {"u": 1, "a": -0.7, "q": 0.7},
+        "c": {"u": 1, "b": 0.5, "r": 0.7},
+        "d": {"u": -1, "c": -0.7, "s": 0.7},
+    }
+    assert families(unobserved.discover(system(effects, seed=seed, skewed=False)[0]).hidden) == {"abcd"}
+
+
+def test_the_error_of_a_sensor_is_no_hidden_cause_in_an_experiment(shared_data):
+    folder = shared_data / "real" / "interventions" / "light_tunnel_interventions"
+    table = pd.read_csv(next(folder.glob("data.csv*"))).assign(target=pd.read_csv(folder / "targets.csv").iloc[:, 0])
+    assert not unobserved.discover(table, interventions="target").hidden

@@ -1,16 +1,20 @@
 """Where to look for a hidden cause."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from unobserved.core.arrays import Floats
 from unobserved.methods.search import network as kernels
-from unobserved.methods.search import settings
+from unobserved.methods.search import moves, settings
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
 
+Link = tuple[int, int]
+
 _TRIPLES = 3
+_FEW_CHILDREN = 6
 # In penalties of an edge.
 _FAINT = 0.35
 _SUSPICIOUS = 0.3
@@ -103,16 +107,37 @@ def odd_families(model: Model, audit: Audit) -> list[list[int]]:
     return larger + [list(edge) for edge in edges]
 
 
-def starts(model: Model, family: list[int]) -> list[tuple[list[int], list[int], list[tuple[int, int]]]]:
+def starts(model: Model, family: list[int]) -> Iterator[tuple[list[int], list[int], list[Link]]]:
     """Ways to lay a hidden cause over a family: its children, its parents, and the edges that stay."""
     first, *rest = sorted(family, key=model.network.rank.__getitem__)
-    ways: list[tuple[list[int], list[int], list[tuple[int, int]]]] = [(family, [], [])]
+    yield family, [], []
     if len(model.measured(rest)) > 1 and model.parents(first):
-        ways.append((sorted(rest), [first], []))
+        yield sorted(rest), [first], []
     links = [(tail, head) for head in family for tail in model.parents(head) if tail in family]
     if len(family) > 3 and links:  # two children that are also linked would draw the cause onto themselves
-        ways.append((family, [], [max(links, key=lambda link: abs(model.network.covariance[link]))]))
-    return ways
+        strongest = [max(links, key=lambda link: abs(model.network.covariance[link]))]
+        yield family, [], strongest
+        if len(family) <= _FEW_CHILDREN and (kept := _worth_keeping(model, family, links)) not in ([], strongest):
+            yield family, [], kept
+
+
+def _worth_keeping(model: Model, family: list[int], links: list[Link]) -> list[Link]:
+    """By forward selection, the links that a hidden cause of the family needs beside it."""
+    saved = model.checkpoint()
+
+    def score(spared: list[Link]) -> float:
+        fitted = moves.introduce(model, family, spared=spared, search=False) is not None
+        found = round(model.score(), 6) if fitted else -np.inf
+        model.restore(saved)
+        return found
+
+    kept: list[Link] = []
+    best = score(kept)
+    while scores := {link: score([*kept, link]) for link in links if link not in kept}:
+        if scores[chosen := max(scores, key=scores.__getitem__)] <= best:
+            break
+        best, kept = scores[chosen], [*kept, chosen]
+    return kept
 
 
 def is_crowded(model: Model, family: list[int]) -> bool:
