@@ -1,5 +1,7 @@
 """Trying hidden causes where the graph hints at one."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from unobserved.methods.search import moves, proposals, refining
@@ -7,6 +9,9 @@ from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.comparison import CERTAIN, MARGIN, NEAR_MISS, TIE, ModelComparison
 from unobserved.methods.search.curves import Straightener
 from unobserved.methods.search.family import Family
+from unobserved.methods.search.model import Model
+
+type Starts = Callable[[Model, list[int]], list[proposals.Start]]
 
 _PROMISING = -1.6  # penalties; a first fit that loses less is worth refining
 _PATIENCE = 2.0  # penalties, times about the family's links: a greater loss is not even searched around
@@ -26,7 +31,7 @@ class HiddenSearch:
             comparison.controls,
         )
         self.crowded: set[int] = set()  # the columns among which some hidden cause was not tried
-        self._tried: set[tuple[frozenset[int], frozenset[int], bool]] = set()
+        self._tried: set[tuple[frozenset[int], frozenset[int], Starts, bool]] = set()
         self._refined: set[tuple[int, frozenset[int]]] = set()
 
     def run(self, straightener: Straightener) -> Audit:
@@ -35,6 +40,8 @@ class HiddenSearch:
             families = proposals.cliques(model) + proposals.shielded_pairs(model) + proposals.barred_pairs(model)
             if self._round(families) <= _WORTH_REPEATING * max(len(families) - _FEW_FAMILIES, 0):
                 break
+        if self._round(proposals.cliques(model), proposals.starts_with_links):
+            self._round(proposals.cliques(model))
         if model.hidden:  # a skewed hidden cause made the edges among its children look curved
             straightener.update()
         # Shape comes second: it reads residuals, which mean little until the large families are in place.
@@ -50,14 +57,14 @@ class HiddenSearch:
         self.comparison.drop_doubtful()
         return audit
 
-    def _round(self, families: list[list[int]], by_shape: bool = False) -> int:
+    def _round(self, families: list[list[int]], starts: Starts = proposals.starts, by_shape: bool = False) -> int:
         """Returns how many hidden causes it added."""
         model, found = self.model, 0
         for done, family in enumerate(families):
             if self.controls.out_of_time():
                 return 0
             self.controls.progress("Trying hidden causes", done, len(families))
-            found += self._consider(family, by_shape)
+            found += self._consider(family, starts, by_shape)
         for hidden in list(model.hidden) if found else []:
             if hidden in model.hidden and not self.controls.out_of_time():
                 model.refit(hidden)
@@ -76,19 +83,19 @@ class HiddenSearch:
     def _setting(self, hidden: int) -> tuple[int, frozenset[int]]:
         return hidden, frozenset(self.model.within_two_steps(hidden))
 
-    def _consider(self, family: list[int], by_shape: bool) -> bool:
+    def _consider(self, family: list[int], starts: Starts, by_shape: bool) -> bool:
         model = self.model
         if not proposals.unexplained(model, family):
             return False
         if proposals.is_crowded(model, family):
             self.crowded.update(model.measured(family))
             return False
-        key = frozenset(family), frozenset(model.around(family)), by_shape
+        key = frozenset(family), frozenset(model.around(family)), starts, by_shape
         if key in self._tried:
             return False
         self._tried.add(key)
         saved = model.checkpoint()
-        for start in proposals.starts(model, family):
+        for start in starts(model, family):
             hidden = moves.introduce(model, *start, floor=saved.score - _PATIENCE * (len(family) - 1) ** 2)
             if hidden is not None and self._wins(hidden, family, saved.score):
                 return True

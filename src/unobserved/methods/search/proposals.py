@@ -1,17 +1,17 @@
 """Where to look for a hidden cause."""
 
-from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from unobserved.core.arrays import Floats
-from unobserved.methods.search import network as kernels
 from unobserved.methods.search import moves, settings
+from unobserved.methods.search import network as kernels
 from unobserved.methods.search.audit import Audit
 from unobserved.methods.search.model import Model
 
-Link = tuple[int, int]
+type Link = tuple[int, int]
+type Start = tuple[list[int], list[int], list[Link]]  # its children, its parents, and the edges that stay
 
 _TRIPLES = 3
 _FEW_CHILDREN = 6
@@ -107,23 +107,31 @@ def odd_families(model: Model, audit: Audit) -> list[list[int]]:
     return larger + [list(edge) for edge in edges]
 
 
-def starts(model: Model, family: list[int]) -> Iterator[tuple[list[int], list[int], list[Link]]]:
-    """Ways to lay a hidden cause over a family: its children, its parents, and the edges that stay."""
+def starts(model: Model, family: list[int]) -> list[Start]:
+    """Ways to lay a hidden cause over a family."""
     first, *rest = sorted(family, key=model.network.rank.__getitem__)
-    yield family, [], []
+    ways: list[Start] = [(family, [], [])]
     if len(model.measured(rest)) > 1 and model.parents(first):
-        yield sorted(rest), [first], []
-    links = [(tail, head) for head in family for tail in model.parents(head) if tail in family]
-    if len(family) > 3 and links:  # two children that are also linked would draw the cause onto themselves
-        strongest = [max(links, key=lambda link: abs(model.network.covariance[link]))]
-        yield family, [], strongest
-        if len(family) <= _FEW_CHILDREN and (kept := _worth_keeping(model, family, links)) not in ([], strongest):
-            yield family, [], kept
+        ways.append((sorted(rest), [first], []))
+    if len(family) > 3 and (links := _links_among(model, family)):
+        # Two children that are also linked would draw the cause onto themselves.
+        ways.append((family, [], [max(links, key=lambda link: abs(model.network.covariance[link]))]))
+    return ways
 
 
-def _worth_keeping(model: Model, family: list[int], links: list[Link]) -> list[Link]:
+def starts_with_links(model: Model, family: list[int]) -> list[Start]:
+    """One that keeps several links. It is a last resort, since links can also stand in for a second cause."""
+    kept = _worth_keeping(model, family) if 3 < len(family) <= _FEW_CHILDREN else []
+    return [(family, [], kept)] if kept else []
+
+
+def _links_among(model: Model, family: list[int]) -> list[Link]:
+    return [(tail, head) for head in family for tail in model.parents(head) if tail in family]
+
+
+def _worth_keeping(model: Model, family: list[int]) -> list[Link]:
     """By forward selection, the links that a hidden cause of the family needs beside it."""
-    saved = model.checkpoint()
+    saved, links = model.checkpoint(), _links_among(model, family)
 
     def score(spared: list[Link]) -> float:
         fitted = moves.introduce(model, family, spared=spared, search=False) is not None
