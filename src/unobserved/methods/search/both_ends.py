@@ -62,7 +62,8 @@ def search(problem: Problem) -> Outcome:
     for end in ends:
         end.add_hidden()
     if claim or noisy:
-        scores = [whole.score(end.model, end.measurement) + end.shape_evidence for end in ends]
+        fits = {end: whole.score(end.model, end.measurement) for end in ends}
+        scores = [fit + end.shape_evidence() for end, fit in fits.items()]
         # Error in the columns is a rival too, which the hidden causes that it would replace must beat clearly.
         spared = len(ends[0].model.hidden) > len(ends[-1].model.hidden)
         graph = (
@@ -74,7 +75,8 @@ def search(problem: Problem) -> Outcome:
                 claim.factors.model.hidden
             )
             tie = (settings.TIE if detailed else -settings.TIE) * graph.model.scoring.nats
-            if not graph.model.hidden or claim.factors.score > max(scores) + tie:
+            best = max(fit + end.shape_evidence(claim.factors.model) for end, fit in fits.items())
+            if not graph.model.hidden or claim.factors.score > best + tie:
                 return claim.outcome
     loops = dict.fromkeys(graph.audit.loops, LOOP)
     return Outcome(

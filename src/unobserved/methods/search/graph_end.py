@@ -32,10 +32,17 @@ class GraphEnd:
         search = HiddenSearch(self.comparison)
         self.audit, self.crowded = search.run(self.straightener), len(search.crowded)
 
-    @property
-    def shape_evidence(self) -> float:
-        """What the cumulants add to the hidden variables' support, in nats."""
-        return sum(self.comparison.verdicts[node].shape for node in self.model.hidden) * self.model.scoring.nats
+    def shape_evidence(self, rival: Model | None = None) -> float:
+        """What the cumulants add to the hidden variables' support, in nats.
+
+        They show a common source, so they say nothing against a `rival` that gives the same children one too.
+        """
+        families = [set(rival.children(node)) for node in rival.hidden] if rival else []
+        model, verdicts = self.model, self.comparison.verdicts
+        own = (
+            node for node in model.hidden if not any(map(set(model.measured(model.children(node))).issubset, families))
+        )
+        return sum(verdicts[node].shape for node in own) * model.scoring.nats
 
     def structure(self) -> Structure:
         model, comparison = self.model, self.comparison
