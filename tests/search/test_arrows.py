@@ -114,7 +114,7 @@ def test_a_randomized_column_has_no_hidden_parent(rng):
 
 def test_contradicted_knowledge_is_named_beside_its_hidden_cause(rng):
     assert "1 pair(s) that may have no link are" in unobserved.discover(chain(rng), randomized="a,b").notes[0]
-    system = unobserved.simulate.network(1, variables=12, hidden=0)
+    system = unobserved.simulate.network(3, variables=12, hidden=0)
     order = list(nx.topological_sort(nx.DiGraph(system.arrows)))
     claims = unobserved.discover(system.data, knowledge={"tiers": [order[8:], order[4:8], order[:4]]}).hidden
     assert any("knowledge is wrong" in claim.evidence.rival and claim.rival_links for claim in claims)

@@ -75,6 +75,32 @@ def test_the_rates_behind_small_counts_are_seldom_hidden():
     assert claims <= 5  # half of each column is Poisson noise
 
 
+def test_counts_in_few_rows_or_in_pairs_seldom_give_a_claim():
+    rng, results = np.random.default_rng(0), []
+    for seed in range(8):
+        rates = np.exp(1.5 + 0.5 * hub(seed) * [1, 1, -1, 1, -1, 1, -1, 1])
+        results.append(unobserved.discover(rng.poisson(rates[:300])))
+        results.append(paired := unobserved.discover(rng.poisson(rates), group=np.arange(3000) // 2))
+        assert paired.edges and not any(edge.directed for edge in paired.edges)
+    assert sum(bool(result.hidden) for result in results) <= 1
+
+
+def test_a_yes_or_no_hub_of_many_columns_is_not_hidden():
+    rng = np.random.default_rng(0)
+    hub = rng.normal(size=(1000, 1))
+    assert not unobserved.discover(np.hstack([hub > 0, 0.7 * (hub + rng.normal(size=(1000, 14)))])).hidden
+
+
+def test_a_flag_that_may_only_record_a_hidden_cause_is_given_no_arrows():
+    rng = np.random.default_rng(0)
+    cause, own, noise, further = rng.normal(size=(2000, 1)), *rng.normal(size=(3, 2000, 5))
+    effects = 0.8 * cause + 0.6 * own + noise
+    table = pd.DataFrame(np.hstack([own, effects, 0.7 * effects + further])).add_prefix("v")
+    result = unobserved.discover(table.assign(flag=cause[:, 0] + 0.7 * rng.normal(size=2000) > 1.55))
+    assert result.hidden or result.candidates
+    assert not any(edge.directed and edge.source == "flag" for edge in result.edges)
+
+
 def test_a_treatment_acts_through_its_own_levels():
     rng = np.random.default_rng(0)
     treated = rng.integers(0, 2, 2000)

@@ -24,6 +24,7 @@ from unobserved.prepare.totals import FEWEST_PARTS, count_slopes, restore_amount
 from unobserved.prepare.units import Unit, shrunk, units_of
 from unobserved.prepare.variables import ORDINAL_LEVELS, Variables, distinct, standardize, take_columns, z_scores
 
+_UNDERDISPERSED = 1.3
 _RARE = 3  # a count or flag that leaves its lowest value in fewer rows would be linked by coincidence
 
 
@@ -117,12 +118,15 @@ class Workbench:
         return names
 
     def counting_error(self, counts: Collection[str]) -> dict[int, float]:
-        """Given its rate, f(X) of a Poisson count varies by nearly the mean of X (f(X) - f(X - 1)) squared."""
-        shares = {}
+        """Given its rate, f(X) of a Poisson count varies by nearly the mean of X (f(X) - f(X - 1)) squared.
+
+        A column that varies clearly less than that in all is no such count.
+        """
+        shares, left = {}, 1 - self.dof_used / len(self.standard)  # adjustments take their share of the noise too
         for column in np.flatnonzero(self.among(counts)).tolist():
             own, unit = self.variables.values[:, column], self.units[self.variables.names[column]]
-            shares[column] = float(np.nanmean(own * np.log1p(1 / np.maximum(own, 1)) ** 2) / unit.scale**2)
-        return shares
+            shares[column] = float(left * np.nanmean(own * np.log1p(1 / np.maximum(own, 1)) ** 2) / unit.scale**2)
+        return {column: share for column, share in shares.items() if share < _UNDERDISPERSED}
 
     def levelled(self, names: Collection[str]) -> tuple[Floats, Floats]:
         """These logged columns in the unit of a factor that multiplies them all, and the size of that unit in each."""

@@ -26,6 +26,7 @@ from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.whole_models import WholeModels
 
 _DECISIVE = 25.0  # nats
+_NOISY = "The counts are so small that a missing link, on which its direction would rest, means little."
 _RESIDUAL = "What two indicators share beyond their factors may as well be their wording."
 
 
@@ -78,9 +79,12 @@ def search(problem: Problem) -> Outcome:
             best = max(fit + end.shape_evidence(claim.factors.model) for end, fit in fits.items())
             if not graph.model.hidden or claim.factors.score > best + tie:
                 return claim.outcome
-    loops = dict.fromkeys(graph.audit.loops, LOOP)
+    structure = graph.structure()
+    unoriented = dict.fromkeys(graph.audit.loops, LOOP) | graph.doubtful
+    if graph.measurement.error > settings.ERRORS[-1]:
+        unoriented |= dict.fromkeys(map(frozenset, graph.model.edges()), _NOISY)
     return Outcome(
-        graph.structure(), graph.model, graph.residuals, graph.measurement, graph.orienter, loops, graph.crowded
+        structure, graph.model, graph.residuals, graph.measurement, graph.orienter, unoriented, graph.crowded
     )
 
 
@@ -111,7 +115,8 @@ def _margin(whole: WholeModels, measurement: Measurement, found: FactorModel, ba
     charge = settings.EQUAL_ERRORS * found.model.columns * unlike
     noisy = [graph.measurement for graph in whole.noisy_graphs(measurement)]
     readings = [(one, charge) for one in noisy if one.counting is None][:1]
-    readings += [(one, 0.0) for one in noisy if one.counting is not None][:1]  # these errors are known, not assumed
+    faint = settings.FAINT_LINKS * min(np.sqrt(settings.FEW_ROWS / whole.rows), 1)
+    readings += [(one, -faint * one.counting.sum()) for one in noisy if one.counting is not None][:1]
     readings += [(measurement, 0.0)]
     readings += [(whole.as_recorded, 0.0)] if measurement.lost.any() else []
     tolerances = [one for one in whole.tolerances() if one <= found.model.scoring.tolerance]

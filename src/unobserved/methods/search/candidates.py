@@ -12,6 +12,8 @@ from unobserved.methods.search.findings import DIRECT, PATTERN, UNIT, Describer
 
 _REFUTED = -0.5  # penalties
 _DRIVERS = 3
+_ROUGH = 0.25  # of a column's variance
+_ROUGH_PROXY = "One end is too roughly recorded to be told from a hidden cause of both."
 _TIE = Evidence("fits about as well as direct effects", 0.0, UNIT, PATTERN, DIRECT)
 
 
@@ -31,6 +33,17 @@ def set_aside_proxies(comparison: ModelComparison, describer: Describer) -> list
             if len(links) > 1:
                 found.append(replace(latent, rival_links=links, replaces=links))
     return found
+
+
+def links_of_rough_proxies(comparison: ModelComparison) -> dict[frozenset[int], str]:
+    """A column that loses much to rounding or counting may as well be one more effect of the cause that it replaces."""
+    model, verdicts = comparison.model, comparison.verdicts
+    return {
+        frozenset((proxy, child)): _ROUGH_PROXY
+        for hidden in model.hidden
+        if (proxy := verdicts[hidden].proxy) is not None and comparison.rounding[proxy] > _ROUGH
+        for child in model.children(hidden)
+    }
 
 
 def find_candidates(comparison: ModelComparison, describer: Describer) -> list[Latent]:

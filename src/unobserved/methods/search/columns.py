@@ -7,6 +7,7 @@ import numpy as np
 from unobserved.core.arrays import Flags, Floats, Ints
 from unobserved.core.sample import Sample
 from unobserved.methods.search import censoring, outliers
+from unobserved.methods.search.shape import MEASUREMENT_ERROR
 
 _COARSE = 0.08  # the chance that two values of a column are equal, above which it has no usable shape
 _GLANCE = 1000  # rows from which a column's spread and ties are judged
@@ -55,12 +56,12 @@ def read_columns(sample: Sample, tolerance: float, seed: int, repair: bool = Tru
         censoring.redraw(values, piled)
     # Centring groups of two or three mixes each row's noise with its mates', and leaves no shape to read.
     coarse = few_levels | (sample.dof_used > len(sample.values) / 4)
-    coarse[stuck] = True
+    counting = np.array([sample.counting_error.get(column, 0.0) for column in source.tolist()])
+    coarse[stuck] = coarse[counting > MEASUREMENT_ERROR] = True
     if repaired or piled or len(sample.values) > most:
         standardize(values)
     dof_used = round(sample.dof_used * len(rows) / len(sample.values))
     read = Sample(values.T, groups, dof_used, independent=sample.independent)
-    counting = np.array([sample.counting_error.get(column, 0.0) for column in source.tolist()])
     censored = len({column for column, _ in piled})
     return Columns(values, source, rows, read, ties, few_levels, counting, coarse, censored, repaired)
 

@@ -45,8 +45,11 @@ class Verdict:
 class ModelComparison:
     """After `weigh_all`, `verdicts` covers each hidden node, and `near_misses` has the families that fell short."""
 
-    def __init__(self, model: Model, residuals: Residuals, controls: Controls, rounding: Floats) -> None:
+    def __init__(
+        self, model: Model, residuals: Residuals, controls: Controls, rounding: Floats, corrected: Floats
+    ) -> None:
         self.rounding = rounding  # the share of each column's variance that is lost to few levels, or to counting
+        self._uncorrected = np.maximum(rounding - corrected, 0)  # what the covariance does not allow for
         self.model, self.residuals, self.controls = model, residuals, controls
         self.verdicts: dict[int, Verdict] = {}
         self.near_misses: set[tuple[int, ...]] = set()
@@ -165,7 +168,7 @@ class ModelComparison:
         # several, and not the thing itself.
         for place, node in enumerate(relatives[: 3 if len(relatives) <= _FEW_CHILDREN else 1]):
             cap = min(1.2 * MEASUREMENT_ERROR, np.delete(unexplained, place).min() / 2)
-            cap = max(cap + self.rounding[node] / 3, 0.01)
+            cap = max(cap + (self.rounding[node] + 2 * self._uncorrected[node]) / 3, 0.01)
             fits = moves.as_proxy(model, hidden, node, cap) and model.score() > saved.score - TIE
             model.restore(saved)
             if fits:

@@ -13,7 +13,7 @@ from unobserved.methods.search.score import log_likelihood, whole_score
 from unobserved.methods.search.shape import MEASUREMENT_ERROR
 
 _REFUTED = -1.0  # penalties
-_HUB = 12  # children
+_HUB, _VERY_NOISY = 12, 0.5  # children, and the share that they lose
 _SAME_THING = 1.0  # nats of log-likelihood, within which a factor is its closest column
 
 
@@ -85,8 +85,10 @@ def _beyond_one_column(model: Model, node: int) -> float:
 def _beyond_one_quantity(model: Model, node: int, lost: Floats) -> float:
     """The same if the factor is no more than the quantity behind one rounded or counted child."""
     closest = look_alike(model, node, lost=lost)
-    # Among many very noisy children, one always could be.
-    if closest is None or not lost[closest] or len(model.children(node)) > _HUB:
+    if closest is None or not lost[closest]:
+        return np.inf
+    children = model.measured(model.children(node))
+    if len(children) > _HUB and np.median(lost[children]) > _VERY_NOISY:  # among those, one always could be
         return np.inf
     free, tied = model.copy(), model.copy()
     free.refit(node)

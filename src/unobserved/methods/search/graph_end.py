@@ -26,7 +26,7 @@ class GraphEnd:
             self.orienter.climb(controls)
         self.straightener = curves.Straightener(model, self.residuals, measurement, problem.correlations.matrix)
         self.straightener.update()
-        self.comparison = ModelComparison(model, self.residuals, controls, possibly_lost(problem))
+        self.comparison = ModelComparison(model, self.residuals, controls, possibly_lost(problem), measurement.lost)
 
     def add_hidden(self) -> None:
         search = HiddenSearch(self.comparison)
@@ -48,6 +48,7 @@ class GraphEnd:
         model, comparison = self.model, self.comparison
         describer = Describer(model, self.residuals, self.problem.sample, self.straightener.values)
         tidying.merge_curves_of_one_cause(comparison)
+        self.doubtful = candidates.links_of_rough_proxies(comparison)
         suspects = candidates.set_aside_proxies(comparison, describer)
         tidying.widen_broad_causes(model)
         self.orienter.climb(self.problem.controls)

@@ -29,6 +29,8 @@ ERRORS = (0.08, 0.15, 0.21, 0.27, 0.33)  # shares of every column's variance; mo
 COUNTING = (0.85, 1.0, 1.15)  # times the Poisson error of counts, which is rough, as is their logarithm
 MOST_ERROR = 0.7  # beyond it, corrected correlations are mostly noise
 EQUAL_ERRORS = 1.0  # nats a column, when factors meet that rival: their indicators' errors are free to differ
+FAINT_LINKS = 3.0  # nats a column, times its Poisson error: that rival loses the links that so much noise hides
+FEW_ROWS = 300  # beyond which that allowance shrinks with the sampling error
 OVER_ERROR = 1.0  # by which hidden causes must beat the error that would replace them
 AS_RECORDED = 5.0  # nats by which a column's own levels must beat a quantity behind them
 
