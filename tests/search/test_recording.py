@@ -85,6 +85,15 @@ def test_counts_in_few_rows_or_in_pairs_seldom_give_a_claim():
     assert sum(bool(result.hidden) for result in results) <= 1
 
 
+def test_an_experiment_directs_links_among_small_counts():
+    logs, perturbed = hub(rows=4000), np.arange(4000) % 4 == 0
+    logs.loc[perturbed, list("efgh")] -= [2, 1.4, 1, 1]
+    counts = np.random.default_rng(0).poisson(np.exp(1.5 + 0.5 * logs * [1, 1, -1, 1, -1, 1, -1, 1]))
+    table = pd.DataFrame(counts, columns=logs.columns).assign(target=np.where(perturbed, "e", None))
+    result = unobserved.discover(table, interventions="target")
+    assert {edge.source + edge.target for edge in result.edges if edge.directed} == {"ae", "ef"}
+
+
 def test_a_yes_or_no_hub_of_many_columns_is_not_hidden():
     rng = np.random.default_rng(0)
     hub = rng.normal(size=(1000, 1))

@@ -26,7 +26,7 @@ from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.whole_models import WholeModels
 
 _DECISIVE = 25.0  # nats
-_NOISY = "The counts are so small that a missing link, on which its direction would rest, means little."
+NOISY = "The counts are so small that a missing link, on which its direction would rest, means little."
 _RESIDUAL = "What two indicators share beyond their factors may as well be their wording."
 
 
@@ -82,7 +82,7 @@ def search(problem: Problem) -> Outcome:
     structure = graph.structure()
     unoriented = dict.fromkeys(graph.audit.loops, LOOP) | graph.doubtful
     if graph.measurement.error > settings.ERRORS[-1]:
-        unoriented |= dict.fromkeys(map(frozenset, graph.model.edges()), _NOISY)
+        unoriented |= dict.fromkeys(map(frozenset, graph.model.edges()), NOISY)
     return Outcome(
         structure, graph.model, graph.residuals, graph.measurement, graph.orienter, unoriented, graph.crowded
     )
