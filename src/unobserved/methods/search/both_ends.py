@@ -17,7 +17,7 @@ from unobserved.methods.search.factor_evidence import weigh_factors
 from unobserved.methods.search.factors import put_levels_first
 from unobserved.methods.search.findings import Describer
 from unobserved.methods.search.graph_end import GraphEnd
-from unobserved.methods.search.levels import possibly_lost, read_levels
+from unobserved.methods.search.levels import read_levels
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.orientation import Orienter
@@ -26,7 +26,6 @@ from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.whole_models import WholeModels
 
 _DECISIVE = 25.0  # nats
-NOISY = "The counts are so small that a missing link, on which its direction would rest, means little."
 _RESIDUAL = "What two indicators share beyond their factors may as well be their wording."
 
 
@@ -79,10 +78,7 @@ def search(problem: Problem) -> Outcome:
             best = max(fit + end.shape_evidence(claim.factors.model) for end, fit in fits.items())
             if not graph.model.hidden or claim.factors.score > best + tie:
                 return claim.outcome
-    structure = graph.structure()
-    unoriented = dict.fromkeys(graph.audit.loops, LOOP) | graph.doubtful
-    if graph.measurement.error > settings.ERRORS[-1]:
-        unoriented |= dict.fromkeys(map(frozenset, graph.model.edges()), NOISY)
+    structure, unoriented = graph.findings()
     return Outcome(
         structure, graph.model, graph.residuals, graph.measurement, graph.orienter, unoriented, graph.crowded
     )
@@ -102,7 +98,7 @@ def _from_factors(whole: WholeModels, measurement: Measurement, bare: Model, val
         return None
     if (margin := _margin(whole, measurement, found, score())) <= settings.FIRST_MARGIN * bare.scoring.nats:
         return None
-    model, verdicts = weigh_factors(found.model, margin, possibly_lost(whole.problem), whole.problem.controls)
+    model, verdicts = weigh_factors(found.model, margin, whole.problem.possibly_lost, whole.problem.controls)
     return _Claim(found, _describe(whole, model, verdicts, values)) if verdicts else None
 
 

@@ -19,7 +19,8 @@ from unobserved.core.arrays import Floats, Ints
 from unobserved.core.structure import Link, Structure
 from unobserved.methods.meek import cycle_breakers
 from unobserved.methods.search.arrow_evidence import CHECKS, LINES, experimental_log_odds, gather
-from unobserved.methods.search.both_ends import NOISY, Outcome
+from unobserved.methods.search.both_ends import Outcome
+from unobserved.methods.search.graph_end import NOISY
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.settings import SUREST
 
@@ -91,15 +92,13 @@ def with_confidence(outcome: Outcome, recorded: Floats) -> Structure:
                 reasons[k] = _DISAGREE if "Rests" in reasons[k] else reasons[k]
     full = model.is_full
     for k, (tail, head) in enumerate(edges):
+        doubt = outcome.unoriented.get(frozenset((tail, head)))
         if model.scoring.is_known(tail, head):
             forward[k], reasons[k] = 1, KNOWN
         elif full[tail]:
             forward[k], reasons[k] = 0.5, _NO_ROOM
-        elif (reason := outcome.unoriented.get(frozenset((tail, head)))) and (reason, reasons[k]) != (
-            NOISY,
-            _EXPERIMENT,
-        ):
-            forward[k], reasons[k] = np.clip(forward[k], 1 - _UNDRAWN, _UNDRAWN), reason
+        elif doubt and not (doubt == NOISY and reasons[k] == _EXPERIMENT):  # a perturbation shows through noise
+            forward[k], reasons[k] = np.clip(forward[k], 1 - _UNDRAWN, _UNDRAWN), doubt
     forward = forward.round(3)
     for k in _closing_cycles(model, edges, forward):
         forward[k] = np.clip(forward[k], 1 - _UNDRAWN, _UNDRAWN)

@@ -1,17 +1,19 @@
 """The search from the graph with nothing hidden: turn its arrows, take out its curves, then try hidden causes."""
 
 from unobserved.core.structure import Structure
-from unobserved.methods.search import candidates, curves, tidying
+from unobserved.methods.search import candidates, curves, settings, tidying
+from unobserved.methods.search.audit import LOOP
 from unobserved.methods.search.comparison import ModelComparison
 from unobserved.methods.search.findings import Describer
 from unobserved.methods.search.hidden import HiddenSearch
-from unobserved.methods.search.levels import possibly_lost
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.orientation import Orienter
 from unobserved.methods.search.problem import Problem
 from unobserved.methods.search.residuals import Residuals
 from unobserved.methods.search.shape import MEASUREMENT_ERROR
+
+NOISY = "The counts are so small that a missing link, on which its direction would rest, means little."
 
 
 class GraphEnd:
@@ -26,7 +28,7 @@ class GraphEnd:
             self.orienter.climb(controls)
         self.straightener = curves.Straightener(model, self.residuals, measurement, problem.correlations.matrix)
         self.straightener.update()
-        self.comparison = ModelComparison(model, self.residuals, controls, possibly_lost(problem), measurement.lost)
+        self.comparison = ModelComparison(model, self.residuals, controls, problem.possibly_lost, measurement.lost)
 
     def add_hidden(self) -> None:
         search = HiddenSearch(self.comparison)
@@ -44,11 +46,12 @@ class GraphEnd:
         )
         return sum(verdicts[node].shape for node in own) * model.scoring.nats
 
-    def structure(self) -> Structure:
+    def findings(self) -> tuple[Structure, dict[frozenset[int], str]]:
+        """With the edges that may be no arrow at all, and why."""
         model, comparison = self.model, self.comparison
         describer = Describer(model, self.residuals, self.problem.sample, self.straightener.values)
         tidying.merge_curves_of_one_cause(comparison)
-        self.doubtful = candidates.links_of_rough_proxies(comparison)
+        unoriented = dict.fromkeys(self.audit.loops, LOOP) | candidates.links_of_rough_proxies(comparison)
         suspects = candidates.set_aside_proxies(comparison, describer)
         tidying.widen_broad_causes(model)
         self.orienter.climb(self.problem.controls)
@@ -56,4 +59,6 @@ class GraphEnd:
         hidden = describer.latents({node: comparison.verdicts[node] for node in model.hidden})
         links, hidden_links = describer.links(self.orienter.arrows(self.audit, self.problem.controls), self.audit.loops)
         suspects += candidates.find_candidates(comparison, describer)
-        return Structure(tuple(links), tuple(hidden), tuple(hidden_links), tuple(suspects))
+        if self.measurement.error > settings.ERRORS[-1]:
+            unoriented |= dict.fromkeys(map(frozenset, model.edges()), NOISY)
+        return Structure(tuple(links), tuple(hidden), tuple(hidden_links), tuple(suspects)), unoriented

@@ -8,46 +8,22 @@ without that.
 import numpy as np
 
 from unobserved.core.arrays import Floats
-from unobserved.core.controls import Constraints
-from unobserved.core.sample import Sample
 from unobserved.methods.search import settings
-from unobserved.methods.search.columns import Columns
 from unobserved.methods.search.measurement import Measurement
 from unobserved.methods.search.problem import Problem
 from unobserved.methods.search.whole_models import WholeModels
-from unobserved.stats.polychoric import hermite_coefficients, latent_correlations
+from unobserved.stats.polychoric import latent_correlations
 
-_RAREST = 10  # rows off a column's commonest level; fewer say too little about a quantity behind it
-_ROWS_A_COLUMN = 2  # with fewer, the corrected correlations contradict each other
 _NEIGHBOURS = 5
 _LINK = 9.0  # the chi-square at which a partial correlation is better called a link than chance
 _HINT = 4.0  # chi-square
 _MOST_TRIALS = 8
 
 
-def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) -> Measurement:
-    """With a quantity behind every column that has few levels."""
-    coefficients = Measurement.exact(len(table.values)).coefficients
-    randomized = constraints.randomized if constraints else ()  # their levels are the thing itself
-    correctable = table.few_levels & (len(table.rows) >= _ROWS_A_COLUMN * len(coefficients))
-    for column in np.setdiff1d(np.flatnonzero(correctable), np.array(randomized, int)):
-        own = sample.recorded[table.rows, table.source[column]]
-        levels, counts = np.unique(own[own == own].round(9), return_counts=True)
-        if counts.sum() - counts.max() >= _RAREST:
-            coefficients[column] = hermite_coefficients(levels, counts.astype(float))
-    return Measurement(coefficients)
-
-
-def possibly_lost(problem: Problem) -> Floats:
-    """The share of each column that rounding or counting may have taken, even where it fits better as it stands."""
-    rounding = as_rounded(problem.sample, problem.table, problem.constraints).lost
-    return np.maximum(rounding, np.minimum(problem.table.counting_error, settings.MOST_ERROR))
-
-
 def read_levels(whole: WholeModels) -> Measurement:
     problem, table = whole.problem, whole.problem.table
     exact = Measurement.exact(len(table.values)).coefficients
-    best = as_rounded(problem.sample, table, problem.constraints)
+    best = problem.rounded
     coefficients = best.coefficients
     hints = {column: _hint(problem, coefficients, column) for column in np.flatnonzero(best.rounded).tolist()}
     suspects = sorted(

@@ -9,8 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from unobserved.core.arrays import Flags, Floats
+from unobserved.core.controls import Constraints
+from unobserved.core.sample import Sample
+from unobserved.methods.search.columns import Columns
 from unobserved.stats.correlation import make_definite
-from unobserved.stats.polychoric import TERMS, latent_correlations, recorded_correlations
+from unobserved.stats.polychoric import TERMS, hermite_coefficients, latent_correlations, recorded_correlations
+
+_RAREST = 10  # rows off a column's commonest level; fewer say too little about a quantity behind it
+_ROWS_A_COLUMN = 2  # with fewer, the corrected correlations contradict each other
 
 
 @dataclass(frozen=True)
@@ -69,3 +75,16 @@ class Measurement:
             return kept
         explained = np.partition(recorded**2 / kept / kept[:, None], -2, axis=1)[:, -2]
         return 1 / (1 + (1 / kept - 1) / np.maximum(1 - explained, 0.5))
+
+
+def as_rounded(sample: Sample, table: Columns, constraints: Constraints | None) -> Measurement:
+    """With a quantity behind every column that has few levels."""
+    coefficients = Measurement.exact(len(table.values)).coefficients
+    randomized = constraints.randomized if constraints else ()  # their levels are the thing itself
+    correctable = table.few_levels & (len(table.rows) >= _ROWS_A_COLUMN * len(coefficients))
+    for column in np.setdiff1d(np.flatnonzero(correctable), np.array(randomized, int)):
+        own = sample.recorded[table.rows, table.source[column]]
+        levels, counts = np.unique(own[own == own].round(9), return_counts=True)
+        if counts.sum() - counts.max() >= _RAREST:
+            coefficients[column] = hermite_coefficients(levels, counts.astype(float))
+    return Measurement(coefficients)

@@ -1,16 +1,20 @@
 """What every model of one table starts from."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from unobserved.core.arrays import Floats
 from unobserved.core.controls import Constraints, Controls
 from unobserved.core.sample import Sample
 from unobserved.methods.search.columns import Columns, read_columns
-from unobserved.methods.search.measurement import Measurement
+from unobserved.methods.search.measurement import Measurement, as_rounded
 from unobserved.methods.search.model import Model
 from unobserved.methods.search.order import search_order
 from unobserved.methods.search.penalties import Scoring, set_penalties
 from unobserved.methods.search.score import count_paths
+from unobserved.methods.search.settings import MOST_ERROR
 from unobserved.stats.correlation import Correlations, correlate
 
 
@@ -29,6 +33,15 @@ class Problem:
         correlations = correlate(table.sample, controls)
         constraints = controls.constraints and controls.constraints.among(table.source)
         return cls(sample, table, correlations, constraints, tolerance, controls)
+
+    @cached_property
+    def rounded(self) -> Measurement:
+        return as_rounded(self.sample, self.table, self.constraints)
+
+    @property
+    def possibly_lost(self) -> Floats:
+        """The share of each column that rounding or counting may have taken, even where it fits better as it stands."""
+        return np.maximum(self.rounded.lost, np.minimum(self.table.counting_error, MOST_ERROR))
 
     def scoring(self, measurement: Measurement, tolerance: float, odds: float = 0.0) -> Scoring:
         efficiency = measurement.efficiency(self.correlations.matrix)

@@ -27,7 +27,7 @@ from unobserved.methods.search.lags.knowledge import forbidden_effects
 from unobserved.methods.search.lags.notes import cut_off, write_notes
 from unobserved.methods.search.lags.shocks import design_effect
 from unobserved.methods.search.lags.unrolled import Unrolled
-from unobserved.methods.search.levels import as_rounded
+from unobserved.methods.search.measurement import as_rounded
 
 FEWEST_STEPS = 20  # with a past
 _USUAL_NODES = 8  # for each column
